@@ -3,6 +3,7 @@ module github.com/bobbin-mr/bobbin
 go 1.26.0
 
 require (
+	github.com/bufbuild/protocompile v0.14.1 // indirect
 	github.com/colinmarc/hdfs/v2 v2.9.0 // indirect
 	github.com/dsnet/compress v0.0.1 // indirect
 	github.com/hashicorp/go-uuid v1.0.3 // indirect
