@@ -1,0 +1,83 @@
+// Package ids names jobs, tasks and attempts as Hadoop prints them.
+package ids
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+)
+
+// Job identifies a job. On YARN its numbers are those of the application.
+type Job struct {
+	Cluster int64 // when the ResourceManager started, in Unix milliseconds
+	Seq     int32
+}
+
+// Kind tells map tasks from reduce tasks. Its value is the letter used in names.
+type Kind byte
+
+// The two kinds of task.
+const (
+	Map    Kind = 'm'
+	Reduce Kind = 'r'
+)
+
+// Task identifies one map or reduce of a job.
+type Task struct {
+	Job   Job
+	Kind  Kind
+	Index int
+}
+
+// Attempt identifies one try at a task. Numbers never repeat, even after an ApplicationMaster restart.
+type Attempt struct {
+	Task   Task
+	Number int
+}
+
+func (k Kind) String() string {
+	if k == Map {
+		return "map"
+	}
+	return "reduce"
+}
+
+func (j Job) numbers() string  { return fmt.Sprintf("%d_%04d", j.Cluster, j.Seq) }
+func (t Task) numbers() string { return fmt.Sprintf("%s_%c_%06d", t.Job.numbers(), t.Kind, t.Index) }
+
+func (j Job) String() string     { return "job_" + j.numbers() }
+func (t Task) String() string    { return "task_" + t.numbers() }
+func (a Attempt) String() string { return fmt.Sprintf("attempt_%s_%d", a.Task.numbers(), a.Number) }
+
+// Application is the name of the YARN application with the same numbers.
+func (j Job) Application() string { return "application_" + j.numbers() }
+
+var (
+	jobPattern     = regexp.MustCompile(`^job_(\d{1,18})_(\d{1,9})$`)
+	attemptPattern = regexp.MustCompile(`^attempt_(\d{1,18})_(\d{1,9})_([mr])_(\d{1,9})_(\d{1,9})$`)
+)
+
+// ParseJob is the inverse of Job.String.
+func ParseJob(s string) (Job, error) {
+	m := jobPattern.FindStringSubmatch(s)
+	if m == nil {
+		return Job{}, fmt.Errorf("%q is not a job id", s)
+	}
+	return Job{number(m[1]), int32(number(m[2]))}, nil
+}
+
+// ParseAttempt is the inverse of Attempt.String.
+func ParseAttempt(s string) (Attempt, error) {
+	m := attemptPattern.FindStringSubmatch(s)
+	if m == nil {
+		return Attempt{}, fmt.Errorf("%q is not a task attempt id", s)
+	}
+	job := Job{number(m[1]), int32(number(m[2]))}
+	return Attempt{Task{job, Kind(m[3][0]), int(number(m[4]))}, int(number(m[5]))}, nil
+}
+
+// number cannot fail: the patterns admit only digits, and few enough of them.
+func number(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
+}

@@ -1,0 +1,46 @@
+// Package record is what the engine knows of a job's data: keys and values as bytes, in their Writable form.
+package record
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// Stream is a single pass over records.
+type Stream interface {
+	// Next returns the next record, which stays valid only until the following call.
+	// After it has returned false, Err says whether the stream was whole.
+	Next() (key, value []byte, ok bool)
+	Err() error
+}
+
+// Shuffle says how map output is divided, ordered and combined.
+type Shuffle struct {
+	Partitions int
+	// Partition returns a number below Partitions, or panics. Only one goroutine at a time calls it.
+	Partition func(key []byte) int
+	Order     Order
+
+	// NewFold, if set, makes a function for the use of one goroutine. That function combines two values
+	// whose keys have equal bytes. It may overwrite acc, and returns either acc itself or a buffer of its
+	// own that is valid until its next call.
+	NewFold func() func(acc, value []byte) []byte
+
+	// Combine, if set, reduces one sorted run of one partition, and emits in the same order. It does its
+	// own grouping, and may be called on several goroutines at once. A job has at most one of NewFold and Combine.
+	Combine func(in Stream, emit func(key, value []byte)) error
+}
+
+// Abort is the panic value that unwinds user code when a function with no error result, such as emit, fails.
+type Abort struct{ Err error }
+
+// Recover, when deferred, turns a panic into *err: an Abort into its error, anything else into an error with the stack.
+func Recover(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case Abort:
+		*err = cause.Err
+	default:
+		*err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
+	}
+}

@@ -1,0 +1,11 @@
+// Package split describes the input of one map task.
+package split
+
+// Split is a part of a job's input.
+type Split struct {
+	Input         int // which of the job's inputs it belongs to
+	Path          string
+	Start, Length int64
+	Hosts         []string // where the data is, best first
+	Data          []byte   // anything else that the input needs
+}
