@@ -1,0 +1,173 @@
+package sched
+
+import (
+	"math"
+	"slices"
+)
+
+// Priority tells apart the purposes that containers are asked for. YARN serves the lowest first.
+type Priority int32
+
+// The priorities. All but the first are Hadoop's.
+const (
+	ServePriority  Priority = 3 // on one node, to serve the map output there
+	RetryPriority  Priority = 5
+	ReducePriority Priority = 10
+	MapPriority    Priority = 20
+)
+
+var priorities = [...]Priority{ServePriority, RetryPriority, ReducePriority, MapPriority}
+
+func (p Priority) index() int { return max(0, slices.Index(priorities[:], p)) }
+
+// Anywhere is the location of the row that says how many containers of a priority are wanted in all.
+const Anywhere = "*"
+
+// Ask is one row of the table of requests that YARN keeps for an application.
+type Ask struct {
+	Priority Priority
+	Location string // a host, a rack or Anywhere
+	Size     Size
+	Count    int
+	Strict   bool // no container may be placed by this row, only by the narrower ones
+}
+
+// Asks returns every row that should have a count now.
+func (s *Scheduler) Asks() []Ask {
+	if s.verdict != nil || s.now < max(s.pool.askAfter, s.inside.until) {
+		return nil
+	}
+	return slices.Concat(s.serveAsks(), s.retryAsks(), s.reduceAsks(), s.mapAsks())
+}
+
+func (s *Scheduler) starting(p Priority) int { return s.pool.starting[p.index()] }
+
+// mapRoom divides the room for maps between urgent ones and others.
+func (s *Scheduler) mapRoom() (urgent, other int) {
+	room := s.room(&s.maps)
+	urgent = min(room, s.maps.pendingUrgent)
+	return urgent, room - urgent
+}
+
+// wanted reports whether a granted container has a use. Asks and grants cross, so some have none.
+func (s *Scheduler) wanted(n *node, p Priority) bool {
+	urgent, other := s.mapRoom()
+	switch p {
+	case ServePriority:
+		return n.server == nil && len(n.outputs) > 0 && n.starting == 0
+	case RetryPriority:
+		return urgent > s.starting(p)
+	case ReducePriority:
+		return s.room(&s.reduces) > s.starting(p)
+	case MapPriority:
+		return other > s.starting(p) && (n.pending > 0 || other > s.starting(p)+s.idleFor(&s.maps))
+	}
+	return false
+}
+
+// idleFor counts the workers that are holding out for a better task of a stage.
+func (s *Scheduler) idleFor(st *stage) int {
+	count := 0
+	for _, w := range s.pool.idle.items {
+		if s.can(w, st) {
+			count++
+		}
+	}
+	return count
+}
+
+// worth is how many workers have enough to do in what is left of a stage, going by its input and by how
+// long its tasks take.
+func (s *Scheduler) worth(st *stage) int {
+	open := len(st.tasks) - st.settled
+	if !s.config.Frugal {
+		return open
+	}
+	byTime := float64(open) * float64(max(st.mean(), st.longest)) / float64(worthTime)
+	return max(1, int(math.Ceil(min(float64(open), max(byTime, float64(st.openBytes)/worthBytes)))))
+}
+
+type nodeAsk struct {
+	node  *node
+	count int
+}
+
+// rows spells out a request. YARN matches a node's row only while its rack's and Anywhere have counts too.
+func rows(p Priority, size Size, total int, wants []nodeAsk, strict bool) []Ask {
+	if total <= 0 {
+		return nil
+	}
+	asks := []Ask{{p, Anywhere, size, total, strict}}
+	racks := map[*rack]int{} // where in asks
+	for _, w := range wants {
+		r := w.node.rack
+		if racks[r] == 0 {
+			racks[r] = len(asks)
+			asks = append(asks, Ask{p, r.name, size, 0, strict})
+		}
+		asks[racks[r]].Count = min(total, asks[racks[r]].Count+w.count)
+		asks = append(asks, Ask{p, w.node.host, size, min(total, w.count), false})
+	}
+	return asks
+}
+
+func (s *Scheduler) serveAsks() []Ask {
+	var wants []nodeAsk
+	for _, n := range s.nodes.orphans.items {
+		if n.starting == 0 && s.usable(n) {
+			wants = append(wants, nodeAsk{n, 1})
+		}
+	}
+	return rows(ServePriority, s.maps.Size, len(wants), wants, true)
+}
+
+func (s *Scheduler) retryAsks() []Ask {
+	urgent, _ := s.mapRoom()
+	total := urgent - s.starting(RetryPriority)
+	return rows(RetryPriority, s.maps.Size, total, s.elsewhere(&s.maps, total), false)
+}
+
+func (s *Scheduler) reduceAsks() []Ask {
+	st := &s.reduces
+	total := min(s.room(st), max(st.pendingUrgent, s.worth(st)-st.running.len())) - s.starting(ReducePriority)
+	return rows(ReducePriority, st.Size, total, s.elsewhere(st, total), false)
+}
+
+// elsewhere names a few nodes on which the first urgent task of a stage has not failed.
+func (s *Scheduler) elsewhere(st *stage, count int) []nodeAsk {
+	t := st.urgent.head()
+	if t == nil || len(t.avoid) == 0 {
+		return nil
+	}
+	var wants []nodeAsk
+	all := s.nodes.all
+	for i := 0; i < len(all) && len(wants) < lookAhead; i++ {
+		if n := all[(t.index+i)%len(all)]; s.usable(n) && !slices.Contains(t.avoid, n) {
+			wants = append(wants, nodeAsk{n, count})
+		}
+	}
+	return wants
+}
+
+// mapAsks spreads the workers that the maps are worth over the nodes that hold their input. A node with
+// input and no worker is always worth one.
+func (s *Scheduler) mapAsks() []Ask {
+	_, room := s.mapRoom()
+	if room == 0 {
+		return nil
+	}
+	var wants []nodeAsk
+	worth, bare := s.worth(&s.maps), 0
+	for _, n := range s.nodes.all {
+		share := (worth*n.pending + s.maps.pending - 1) / s.maps.pending
+		if count := min(n.pending-n.starting, share-n.workers.len()); count > 0 && s.usable(n) {
+			wants = append(wants, nodeAsk{n, count})
+			if n.workers.len() == 0 {
+				bare++
+			}
+		}
+	}
+	starting := s.starting(MapPriority)
+	total := min(room-starting, max(bare, worth-s.maps.running.len()-starting))
+	return rows(MapPriority, s.maps.Size, total, wants, false)
+}

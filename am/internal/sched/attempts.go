@@ -1,0 +1,199 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+type attempt struct {
+	task   *task
+	number int
+	worker *worker
+
+	startedAt time.Duration
+	heardAt   time.Duration
+	fraction  float64
+	shuffled  bool
+	over      bool // its outcome is fixed, though its worker may still be running it
+}
+
+func (a *attempt) id() ids.Attempt { return a.task.attemptID(a.number) }
+
+// elapsed leaves out the time that a reducer spent waiting for maps.
+func (s *Scheduler) elapsed(a *attempt) time.Duration {
+	if a.task.stage == &s.reduces && s.maps.settled < len(s.maps.tasks) {
+		return 0
+	}
+	return s.now - max(a.startedAt, a.task.stage.startedAt)
+}
+
+// running returns nil for an attempt that is over or unknown.
+func (s *Scheduler) running(id ids.Attempt) *attempt {
+	if t := s.task(id.Task); t != nil {
+		for _, a := range t.attempts {
+			if a.number == id.Number {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) assign(t *task, w *worker) {
+	s.dequeue(t)
+	a := &attempt{task: t, number: t.next, worker: w, startedAt: s.now, heardAt: s.now}
+	t.next++
+	t.attempts = append(t.attempts, a)
+	t.stage.running.add(a)
+	w.attempt, w.used = a, true
+	s.setState(w, busy)
+	s.emit(Assign{w.id, a.id(), w.node.locality(t), w.inside})
+}
+
+func (e Progress) apply(s *Scheduler) {
+	if a := s.running(e.Attempt); a != nil {
+		a.heardAt, a.shuffled = s.now, a.shuffled || e.Shuffled
+		if e.Fraction > a.fraction {
+			a.fraction = min(e.Fraction, 1)
+		}
+	}
+}
+
+func (e Ended) apply(s *Scheduler) {
+	w := s.pool.byID[e.Worker]
+	if w == nil || w.attempt == nil || w.attempt.id() != e.Attempt {
+		return
+	}
+	a := w.attempt
+	switch {
+	case a.over:
+	case e.Outcome == Succeeded && (a.task.committer == nil || a.task.committer == a):
+		s.succeed(a, e)
+	case e.Outcome == Succeeded:
+		s.end(a, Killed, "another attempt holds the right to commit")
+	case e.Outcome == Killed:
+		s.vanish(a, "the worker stopped the attempt unasked: "+e.Reason)
+	case e.Hopeless:
+		s.close(a, Failed, e.Reason)
+		s.decide(Failed, fmt.Sprintf("%s failed on %s: %s", a.id(), w.node.host, e.Reason))
+	default:
+		s.end(a, Failed, e.Reason)
+	}
+	w.attempt = nil
+	s.dropCommitRight(a)
+	if (e.Resetting || w.state == away) && s.verdict == nil {
+		s.setState(w, away)
+	} else {
+		s.free(w)
+	}
+}
+
+func (s *Scheduler) succeed(a *attempt, e Ended) {
+	t, st := a.task, a.task.stage
+	st.timed++
+	st.totalTime += s.elapsed(a)
+	s.close(a, Succeeded, "")
+	s.settle(t, "another attempt has succeeded")
+	s.emit(Keep{Result{a.id(), a.worker.node.host, a.worker.server, e.Counters, e.Empty}, t.succeeded})
+	t.succeeded = true
+	if st == &s.maps && len(s.reduces.tasks) > 0 {
+		s.addOutput(&output{t, a.number, a.worker.node, e.Empty}, a.worker)
+	}
+}
+
+// close fixes an attempt's outcome.
+func (s *Scheduler) close(a *attempt, outcome Outcome, reason string) {
+	t := a.task
+	a.over = true
+	t.attempts = slices.DeleteFunc(t.attempts, func(b *attempt) bool { return b == a })
+	t.stage.running.remove(a)
+	s.committing.remove(a)
+	s.emit(Close{a.id(), a.worker.node.host, outcome, reason, s.now - a.startedAt})
+}
+
+// end closes an attempt that did not succeed, and sees to it that its task is tried again.
+func (s *Scheduler) end(a *attempt, outcome Outcome, reason string) {
+	s.close(a, outcome, reason)
+	t := a.task
+	if outcome == Failed {
+		s.blame(a.worker)
+		s.charge(t, a.worker.node, reason)
+	}
+	if t.settled || s.verdict != nil {
+		return
+	}
+	if len(t.attempts) == 0 {
+		t.setBackup(false)
+		s.enqueue(t, len(t.avoid) > 0 || t.succeeded)
+	} else if !t.pending && len(t.attempts) == 1 {
+		t.setBackup(false)
+	}
+}
+
+// cancel ends an attempt that its worker is still running.
+func (s *Scheduler) cancel(a *attempt, outcome Outcome, reason string) {
+	s.emit(Cancel{a.worker.id, a.id()})
+	if a.worker.state == busy {
+		s.setState(a.worker, stopping)
+	}
+	s.end(a, outcome, reason)
+}
+
+// vanish ends an attempt that stopped with no word of why. That is usually the node's fault, but a task
+// to which it keeps happening must not be tried for ever.
+func (s *Scheduler) vanish(a *attempt, reason string) {
+	t := a.task
+	t.vanished++
+	if t.vanished > t.stage.MaxAttempts {
+		s.end(a, Failed, reason)
+		return
+	}
+	t.shun(a.worker.node)
+	s.end(a, Killed, reason)
+}
+
+func (t *task) shun(n *node) {
+	if !slices.Contains(t.avoid, n) {
+		t.avoid = append(t.avoid, n)
+	}
+}
+
+// charge counts a failure against a task that is not settled, and gives the task up at its limit.
+func (s *Scheduler) charge(t *task, n *node, reason string) {
+	st := t.stage
+	t.failures++
+	t.shun(n)
+	if t.failures < st.MaxAttempts {
+		return
+	}
+	st.forgone++
+	summary := fmt.Sprintf("%s failed as often as mapreduce.%s.maxattempts allows (%d)", t.id(), st.kind, st.MaxAttempts)
+	// Some reducers may have the output of a map that once succeeded, so the others cannot do without it.
+	if t.succeeded || st.forgone*100 > st.FailurePercent*len(st.tasks) {
+		s.decide(Failed, fmt.Sprintf("%s, last on %s: %s", summary, n.host, reason))
+		return
+	}
+	s.notice("%s; the job goes on without it, as mapreduce.%s.failures.maxpercent allows", summary, st.kind)
+	s.settle(t, "the task has been given up")
+	if st == &s.maps && len(s.reduces.tasks) > 0 {
+		s.emit(Publish{Attempt: t.attemptID(t.next - 1), State: Forgone})
+	}
+}
+
+// watchAttempts times out silent attempts and backs up slow ones.
+func (s *Scheduler) watchAttempts(st *stage) {
+	st.longest = 0
+	for _, a := range st.running.snapshot() {
+		switch limit := s.config.Timeout; {
+		case a.over:
+		case limit > 0 && s.now-a.heardAt > limit:
+			s.cancel(a, Failed, fmt.Sprintf("timed out: no progress for %v (mapreduce.task.timeout)", limit))
+		default:
+			st.longest = max(st.longest, s.elapsed(a))
+			s.speculate(a.task)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package sched
+
+func (e AskCommit) apply(s *Scheduler) {
+	if a := s.running(e.Attempt); a != nil && a.task.committer != a {
+		a.heardAt, a.shuffled = s.now, true
+		s.committing.add(a)
+		s.grantCommit(a)
+	}
+}
+
+func (e Cleaned) apply(s *Scheduler) {
+	if t := s.task(e.Attempt.Task); t != nil && t.committer != nil && t.committer.over && t.committer.number == e.Attempt.Number {
+		s.dropCommitRight(t.committer)
+	}
+}
+
+// grantCommit lets a waiting attempt commit if no other may. A master that has not heard from the
+// ResourceManager lately may have been replaced, and grants nothing.
+func (s *Scheduler) grantCommit(a *attempt) {
+	if window := s.config.CommitWindow; a.task.committer != nil || window > 0 && s.now-s.contact > window {
+		return
+	}
+	a.task.committer = a
+	s.committing.remove(a)
+	s.emit(GrantCommit{a.worker.id, a.id()})
+}
+
+func (s *Scheduler) grantCommits() {
+	for _, a := range s.committing.snapshot() {
+		s.grantCommit(a)
+	}
+}
+
+// dropCommitRight is called when an attempt has surely stopped, or has nothing left to commit.
+func (s *Scheduler) dropCommitRight(a *attempt) {
+	if a.task.committer == a {
+		a.task.committer = nil
+		if len(a.task.attempts) > 0 {
+			s.grantCommits()
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package sched
+
+import "slices"
+
+// dispatch gives pending tasks to idle workers.
+func (s *Scheduler) dispatch() {
+	// From the end, because a worker that leaves the set is replaced by the last.
+	for i := s.pool.idle.len() - 1; i >= 0 && s.verdict == nil; i-- {
+		if s.room(&s.maps) == 0 && s.room(&s.reduces) == 0 {
+			return
+		}
+		w := s.pool.idle.items[i]
+		if t := s.choose(w); t != nil {
+			s.assign(t, w)
+		}
+	}
+}
+
+// room is how many more attempts of a stage should be running.
+func (s *Scheduler) room(st *stage) int {
+	room := st.pending
+	if st.RunningLimit > 0 {
+		room = min(room, st.RunningLimit-st.running.len())
+	}
+	if st == &s.reduces {
+		room = min(room, s.reducerShare()-st.running.len())
+	}
+	return max(room, 0)
+}
+
+// reducerShare is how many reducers may run. While a map is pending it is none unless a map is running too,
+// so reducers never take the last worker from the maps that they wait for.
+func (s *Scheduler) reducerShare() int {
+	switch maps := &s.maps; {
+	case maps.settled < s.slowStart:
+		return 0
+	case maps.pending == 0:
+		return len(s.reduces.tasks) * maxParallel
+	case maps.running.len() == 0:
+		return 0
+	default:
+		share := min(float64(maps.settled)/float64(len(maps.tasks)), s.config.RampUp)
+		return int(share * float64(maps.running.len()+s.reduces.running.len()+1))
+	}
+}
+
+// can reports whether a worker may run the tasks of a stage.
+func (s *Scheduler) can(w *worker, st *stage) bool {
+	if w.inside {
+		return !s.inside.benched
+	}
+	return !w.leaving && s.usable(w.node) && w.size.Holds(st.Size)
+}
+
+// hasProspects reports whether an idle worker will get a task if it waits.
+func (s *Scheduler) hasProspects(w *worker) bool {
+	return s.can(w, &s.maps) && s.room(&s.maps) > 0 || s.can(w, &s.reduces) && s.room(&s.reduces) > 0
+}
+
+func (s *Scheduler) choose(w *worker) *task {
+	var reducer *task
+	if s.can(w, &s.reduces) && s.room(&s.reduces) > 0 {
+		if reducer = s.chooseUrgent(w, &s.reduces); reducer == nil {
+			reducer = s.reduces.anywhere.head()
+		}
+	}
+	if !s.can(w, &s.maps) || s.room(&s.maps) == 0 {
+		return reducer
+	}
+	if t := s.chooseUrgent(w, &s.maps); t != nil {
+		return t
+	}
+	// A short map phase ends soonest if it keeps its workers; a long one has a shuffle worth overlapping.
+	overdue := s.hunger.reducers != never && s.now-s.hunger.reducers > reducerWait
+	if reducer != nil && (overdue || w.priority == ReducePriority && !w.used) {
+		return reducer
+	}
+	if t := s.chooseMap(w); t != nil {
+		return t
+	}
+	return reducer
+}
+
+// chooseUrgent keeps a task from the nodes where it went badly, for as long as there is hope of another.
+func (s *Scheduler) chooseUrgent(w *worker, st *stage) *task {
+	return st.urgent.first(func(t *task) bool {
+		return !slices.Contains(t.avoid, w.node) || len(t.avoid) >= s.nodes.count() || s.now-t.pendingAt > localityWait
+	})
+}
+
+// chooseMap takes a map from another node only if that node has not got round to it for a while.
+func (s *Scheduler) chooseMap(w *worker) *task {
+	if t := w.node.queue.head(); t != nil {
+		w.skippedAt = never
+		return t
+	}
+	if t := s.maps.anywhere.head(); t != nil {
+		return t
+	}
+	if w.skippedAt == never {
+		w.skippedAt = s.now
+	}
+	if s.now-w.skippedAt <= localityWait && !w.inside {
+		return nil
+	}
+	if t := w.node.rack.queue.head(); t != nil {
+		return t
+	}
+	return s.maps.placed.head()
+}

@@ -1,0 +1,107 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+// Effect is something for the caller to do. Containers are asked for apart from effects: see Asks.
+type Effect interface{ effect() }
+
+// Launch starts a worker in a granted container, or inside the master's own.
+type Launch struct {
+	Worker string
+	Inside bool
+}
+
+// Release ends a worker, if there is one, and gives its container back.
+type Release struct{ Worker string }
+
+// Assign starts an attempt.
+type Assign struct {
+	Worker   string
+	Attempt  ids.Attempt
+	Locality Locality
+	Inside   bool
+}
+
+// Locality is how near a map runs to its input.
+type Locality uint8
+
+// The degrees of locality.
+const (
+	OtherLocal Locality = iota
+	RackLocal
+	DataLocal
+)
+
+// Cancel tells a worker to stop an attempt.
+type Cancel struct {
+	Worker  string
+	Attempt ids.Attempt
+}
+
+// GrantCommit lets an attempt commit.
+type GrantCommit struct {
+	Worker  string
+	Attempt ids.Attempt
+}
+
+// Clean removes the uncommitted output of an attempt whose worker cannot. Answer with Cleaned.
+type Clean struct{ Attempt ids.Attempt }
+
+// Close records the end of an assigned attempt. There is exactly one for each Assign.
+type Close struct {
+	Attempt ids.Attempt
+	Host    string
+	Outcome Outcome
+	Reason  string
+	Elapsed time.Duration
+}
+
+// Keep records a task's result. A map that runs again has a later result, which replaces the earlier one.
+type Keep struct {
+	Result Result
+	Again  bool
+}
+
+// Publish tells all reducers, present and future, the state of a map's output.
+type Publish struct {
+	Attempt ids.Attempt
+	State   OutputState
+	Host    string
+	Server  Server
+	Empty   []byte
+}
+
+// OutputState says what reducers can expect from a map.
+type OutputState uint8
+
+// The states of a map's output.
+const (
+	Available OutputState = iota
+	Forgone               // the job goes on without this map
+	Lost                  // more news will follow
+)
+
+// Notice tells the user of something that is not an attempt's failure.
+type Notice struct{ Text string }
+
+// Finish commits or aborts the job. Every container has been released before it.
+type Finish struct {
+	Outcome Outcome
+	Reason  string
+}
+
+func (Launch) effect()      {}
+func (Release) effect()     {}
+func (Assign) effect()      {}
+func (Cancel) effect()      {}
+func (GrantCommit) effect() {}
+func (Clean) effect()       {}
+func (Close) effect()       {}
+func (Keep) effect()        {}
+func (Publish) effect()     {}
+func (Notice) effect()      {}
+func (Finish) effect()      {}

@@ -1,0 +1,126 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+// Event is something that has happened.
+type Event interface{ apply(*Scheduler) }
+
+// Start begins the job, or resumes it with the work of earlier masters.
+type Start struct{ Recovered []Result }
+
+// Tick lets time pass. It should come several times a second.
+type Tick struct{}
+
+// Stop ends the job from outside.
+type Stop struct {
+	Outcome Outcome
+	Reason  string
+}
+
+// Heartbeat says that the ResourceManager has answered.
+type Heartbeat struct {
+	Sent  time.Duration // when the question was sent
+	Full  bool          // the queue has no room for another worker
+	Nodes int
+}
+
+// Granted is a new container. Its id also names its worker.
+type Granted struct {
+	Worker   string
+	Host     string
+	Priority Priority
+	Size     Size
+}
+
+// Exited says that a container has ended, or could not be started.
+type Exited struct {
+	Worker    string
+	Blameless bool // preempted, or lost with its node
+	Reason    string
+}
+
+// Preempt says that the ResourceManager wants a container back.
+type Preempt struct{ Worker string }
+
+// NodeChanged says that a node has left the cluster or come back.
+type NodeChanged struct {
+	Host   string
+	Usable bool
+}
+
+// Ready says that a worker has connected, for the first time or after resetting itself.
+type Ready struct {
+	Worker  string
+	Session int // grows with each connection, from 1
+	Host    string
+	Server  Server
+}
+
+// Disconnected says that a worker's connection has ended.
+type Disconnected struct {
+	Worker  string
+	Session int
+}
+
+// Progress says that an attempt is alive.
+type Progress struct {
+	Attempt  ids.Attempt
+	Fraction float64
+	Shuffled bool // a reducer that has the output of every map
+}
+
+// AskCommit asks for the right to commit.
+type AskCommit struct{ Attempt ids.Attempt }
+
+// Ended is a worker's last word on an attempt.
+type Ended struct {
+	Worker    string
+	Attempt   ids.Attempt
+	Outcome   Outcome
+	Reason    string
+	Hopeless  bool // no other attempt can do better
+	Resetting bool // the worker takes nothing until it is Ready again
+	Counters  counters.Values
+	Empty     []byte
+}
+
+// FetchFailed says that a reducer has given up on some map outputs.
+type FetchFailed struct {
+	Reducer     ids.Attempt
+	Maps        []ids.Attempt
+	Unreachable bool // their host did not answer
+	Reason      string
+}
+
+// Cleaned answers Clean.
+type Cleaned struct{ Attempt ids.Attempt }
+
+// Outcome is how an attempt or a job ended.
+type Outcome uint8
+
+// The outcomes. A killed attempt does not count against its task.
+const (
+	Succeeded Outcome = iota + 1
+	Failed
+	Killed
+)
+
+// Server is where on a node map output is served.
+type Server struct {
+	Port    int
+	Builtin bool // by a worker, and so only for as long as it lives
+}
+
+// Result is what a successful attempt leaves.
+type Result struct {
+	Attempt  ids.Attempt
+	Host     string
+	Server   Server
+	Counters counters.Values
+	Empty    []byte // a bit for each partition of a map's output that has no records
+}

@@ -1,0 +1,163 @@
+package sched
+
+import "fmt"
+
+// output is the output of a map, which belongs to its node and outlives its worker.
+type output struct {
+	task   *task
+	number int
+	node   *node
+	empty  []byte
+}
+
+func (o *output) current() bool { return o.task.output == o }
+
+func (s *Scheduler) publish(o *output, state OutputState) {
+	p := Publish{Attempt: o.task.attemptID(o.number), State: state, Host: o.node.host}
+	if state == Available {
+		p.Server, p.Empty = *o.node.server, o.empty
+	}
+	s.emit(p)
+}
+
+func (s *Scheduler) publishAll(n *node, state OutputState) {
+	for _, o := range n.outputs {
+		if o.current() {
+			s.publish(o, state)
+		}
+	}
+}
+
+func (s *Scheduler) addOutput(o *output, by *worker) {
+	n := o.node
+	if n.server == nil {
+		s.serve(by)
+	}
+	o.task.output, n.outputs = o, append(n.outputs, o)
+	s.publish(o, Available)
+}
+
+// serve has the outputs on a worker's node served as that worker says.
+func (s *Scheduler) serve(w *worker) {
+	n, server := w.node, w.server
+	n.server, n.pinned = &server, nil
+	if server.Builtin {
+		n.pinned = w
+	}
+	s.nodes.orphans.remove(n)
+	s.publishAll(n, Available)
+}
+
+// unpin finds another server for a node whose server has gone.
+func (s *Scheduler) unpin(n *node) {
+	n.server, n.pinned = nil, nil
+	if s.verdict != nil {
+		return
+	}
+	for _, w := range n.workers.items {
+		if w.state == idle || w.state == busy {
+			s.serve(w)
+			return
+		}
+	}
+	s.orphan(n)
+	s.publishAll(n, Lost)
+}
+
+// orphan starts the wait for a worker on a node, which is cheaper than running its maps again.
+func (s *Scheduler) orphan(n *node) {
+	n.orphanedAt = s.now
+	s.nodes.orphans.add(n)
+}
+
+func (s *Scheduler) expireOrphans() {
+	for _, n := range s.nodes.orphans.snapshot() {
+		if s.now-n.orphanedAt > orphanLimit || !s.usable(n) {
+			s.loseOutputs(n, "no worker on "+n.host+" is left to serve it")
+		}
+	}
+}
+
+func (s *Scheduler) loseOutput(o *output) {
+	o.task.output = nil
+	s.publish(o, Lost)
+	s.reopen(o.task)
+}
+
+func (s *Scheduler) loseOutputs(n *node, reason string) {
+	lost := 0
+	for _, o := range n.outputs {
+		if o.current() && s.verdict == nil {
+			s.loseOutput(o)
+			lost++
+		}
+	}
+	if lost > 0 {
+		s.notice("the output of %d maps is lost, and they will run again: %s", lost, reason)
+	}
+	n.outputs, n.server, n.pinned = nil, nil, nil
+	s.nodes.orphans.remove(n)
+}
+
+func (e FetchFailed) apply(s *Scheduler) {
+	reducer := s.running(e.Reducer)
+	if reducer == nil {
+		return
+	}
+	var accused []*output
+	for _, id := range e.Maps {
+		// Of any other output, the reducer has had later news or will have.
+		if t := s.task(id.Task); t != nil && t.output != nil && t.output.number == id.Number && t.output.node.server != nil {
+			if t.accuser == reducer && e.Unreachable {
+				s.cancel(reducer, Failed, fmt.Sprintf("could reach neither of two outputs of %s: %s", id.Task, e.Reason))
+				return
+			}
+			accused = append(accused, t.output)
+		}
+	}
+	for _, o := range accused {
+		if o.current() && s.verdict == nil {
+			s.convict(o, reducer, e)
+		}
+	}
+}
+
+// convict runs a map again because its output cannot be fetched. That costs it an attempt, as in Hadoop,
+// so a job whose shuffle can never work comes to an end.
+func (s *Scheduler) convict(o *output, reducer *attempt, e FetchFailed) {
+	t, n := o.task, o.node
+	reason := fmt.Sprintf("%s could not fetch the output of %s from %s: %s", e.Reducer, t.attemptID(o.number), n.host, e.Reason)
+	t.accuser = reducer
+	if e.Unreachable {
+		s.ban(n)
+		s.loseOutputs(n, reason)
+	} else {
+		s.notice("running a map again: %s", reason)
+		s.loseOutput(o)
+	}
+	s.charge(t, n, reason)
+}
+
+// recover takes over the result of an earlier master.
+func (s *Scheduler) recover(r Result) {
+	t := s.task(r.Attempt.Task)
+	if t == nil || t.settled {
+		return
+	}
+	t.succeeded = true
+	s.settle(t, "")
+	if t.stage != &s.maps || len(s.reduces.tasks) == 0 {
+		return
+	}
+	n := s.nodes.get(r.Host)
+	t.output = &output{t, r.Attempt.Number, n, r.Empty}
+	n.outputs = append(n.outputs, t.output)
+	switch {
+	case n.server != nil:
+		s.publish(t.output, Available)
+	case r.Server.Builtin:
+		s.orphan(n)
+	default:
+		s.serve(&worker{node: n, server: r.Server})
+	}
+}

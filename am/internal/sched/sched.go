@@ -1,0 +1,164 @@
+// Package sched decides what runs where. It is a pure state machine: Step takes the time and an event and
+// returns effects, which the caller carries out in order. It has no I/O, clock or goroutine, and equal
+// input gives equal output, so a simulation can replay any race.
+//
+// A task is pending while it wants an attempt, and settled once it has succeeded or been given up. A worker
+// is the process in one container; it runs one attempt at a time, of any task that fits. Events may come
+// late or twice.
+//
+// No event costs more as the number of tasks grows, except for the loss of a node, which visits the outputs
+// there. Tick visits each worker and Asks each node.
+package sched
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+// Scheduler is the state of one job.
+type Scheduler struct {
+	config  Config
+	now     time.Duration
+	effects []Effect
+
+	maps, reduces stage
+	slowStart     int // maps that must be settled before a reducer starts
+	nodes         nodes
+	pool          pool
+	inside        inside
+	hunger        hunger
+
+	contact    time.Duration // when the last answered heartbeat was sent
+	full       bool          // the queue had no room for another worker then
+	committing set[*attempt] // attempts that have asked to commit and wait for the answer
+
+	verdict   *Finish // set once the job's fate is known
+	verdictAt time.Duration
+	finished  bool
+}
+
+// never is earlier than any time, and far enough from the least Duration to be subtracted from one.
+const never = time.Duration(math.MinInt64 / 2)
+
+// New returns the scheduler of a job. Its first event must be Start.
+func New(c Config) *Scheduler {
+	if c.Builtin {
+		// A worker that serves map output stays to the end, so it must be able to run every task.
+		c.Map.Size = Size{max(c.Map.Size.MemoryMB, c.Reduce.Size.MemoryMB), max(c.Map.Size.Vcores, c.Reduce.Size.Vcores)}
+		c.Reduce.Size = c.Map.Size
+	}
+	s := &Scheduler{config: c, contact: never, slowStart: int(math.Ceil(c.SlowStart * float64(len(c.Inputs))))}
+	s.pool = pool{byID: map[string]*worker{}, launchFailedAt: never}
+	s.hunger = hunger{maps: never, workers: never, reducers: never}
+	s.nodes.init(c.Racks)
+	s.maps.init(c.Job, ids.Map, c.Map, len(c.Inputs), c.FirstAttempt)
+	s.reduces.init(c.Job, ids.Reduce, c.Reduce, c.Reducers, c.FirstAttempt)
+	for i, in := range c.Inputs {
+		s.maps.tasks[i].bytes, s.maps.tasks[i].homes = in.Bytes, s.nodes.known(in.Hosts)
+		s.maps.openBytes += in.Bytes
+	}
+	for i := range s.reduces.tasks {
+		s.reduces.tasks[i].bytes = s.maps.openBytes / int64(c.Reducers)
+		s.reduces.openBytes += s.reduces.tasks[i].bytes
+	}
+	s.config.Inputs = nil
+	return s
+}
+
+// Step applies one event. The time counts from any fixed moment and never goes back.
+// The effects are valid until the next call.
+func (s *Scheduler) Step(now time.Duration, e Event) []Effect {
+	s.now, s.effects = now, s.effects[:0]
+	e.apply(s)
+	if _, frequent := e.(Progress); !frequent {
+		s.conclude()
+		s.dispatch()
+	}
+	return s.effects
+}
+
+// Progress says how far the maps and the reducers are, from 0 to 1.
+func (s *Scheduler) Progress() (maps, reduces float64) {
+	return s.maps.progress(), s.reduces.progress()
+}
+
+func (s *Scheduler) emit(e Effect) { s.effects = append(s.effects, e) }
+
+func (s *Scheduler) notice(format string, args ...any) { s.emit(Notice{fmt.Sprintf(format, args...)}) }
+
+func (s *Scheduler) stages() [2]*stage { return [2]*stage{&s.maps, &s.reduces} }
+
+func (e Start) apply(s *Scheduler) {
+	for _, r := range e.Recovered {
+		s.recover(r)
+	}
+	for _, st := range s.stages() {
+		for i := range st.tasks {
+			if t := &st.tasks[i]; !t.settled {
+				s.enqueue(t, false)
+			}
+		}
+	}
+	if s.config.Small && s.config.Inside && len(e.Recovered) == 0 && s.maps.pending+s.reduces.pending > 0 {
+		s.startSmall()
+	}
+}
+
+func (Tick) apply(s *Scheduler) {
+	s.watchWorkers()
+	if s.verdict != nil {
+		return
+	}
+	s.expireOrphans()
+	for _, st := range s.stages() {
+		s.watchAttempts(st)
+	}
+	s.feedMaps()
+	s.rescue()
+	s.noteWaitingReducers()
+}
+
+func (e Heartbeat) apply(s *Scheduler) {
+	s.contact, s.full = max(s.contact, e.Sent), e.Full
+	s.nodes.reported = e.Nodes
+	s.grantCommits()
+}
+
+func (e Stop) apply(s *Scheduler) { s.decide(e.Outcome, e.Reason) }
+
+// decide fixes the job's fate and stops its work.
+func (s *Scheduler) decide(outcome Outcome, reason string) {
+	if s.verdict != nil {
+		return
+	}
+	s.verdict, s.verdictAt = &Finish{outcome, reason}, s.now
+	for _, w := range s.pool.live.snapshot() {
+		if a := w.attempt; a == nil {
+			s.release(w)
+		} else if !a.over {
+			s.cancel(a, Killed, "the job has ended")
+		}
+	}
+}
+
+// conclude ends the job once no attempt can still write to its output, or has had its time to stop.
+func (s *Scheduler) conclude() {
+	last := &s.reduces
+	if len(last.tasks) == 0 {
+		last = &s.maps
+	}
+	if last.settled == len(last.tasks) {
+		s.decide(Succeeded, "")
+	}
+	if s.verdict == nil || s.finished || s.pool.live.len() > 0 && s.now-s.verdictAt < endGrace {
+		return
+	}
+	for _, w := range s.pool.live.snapshot() {
+		s.release(w)
+	}
+	s.finished = true
+	s.emit(*s.verdict)
+}

@@ -1,0 +1,50 @@
+package sched
+
+import "time"
+
+const (
+	stragglerAge = 5 * time.Second // a younger attempt is never backed up
+	maxParallel  = 3               // attempts of one task
+)
+
+// speculate asks for a backup of a task if a new attempt is likely to finish before the running ones.
+func (s *Scheduler) speculate(t *task) {
+	st := t.stage
+	if !st.Speculate || st.timed == 0 || st.pending > st.pendingUrgent || t.pending || len(t.attempts) >= maxParallel {
+		return
+	}
+	// Hadoop's limits on how many tasks are backed up at once.
+	if !t.backup && st.backups >= max(10, len(st.tasks)/100, st.running.len()/10) {
+		return
+	}
+	for _, a := range t.attempts {
+		if !s.straggles(a) {
+			return
+		}
+	}
+	for _, a := range t.attempts {
+		t.shun(a.worker.node)
+	}
+	t.setBackup(true)
+	s.enqueue(t, true)
+}
+
+func (s *Scheduler) straggles(a *attempt) bool {
+	mean, elapsed := a.task.stage.mean(), s.elapsed(a)
+	if a.task.committer == a || elapsed < max(stragglerAge, mean+mean/2) {
+		return false
+	}
+	return float64(elapsed)*(1-a.fraction) > float64(mean)*a.fraction
+}
+
+func (t *task) setBackup(on bool) {
+	if t.backup == on {
+		return
+	}
+	t.backup = on
+	if on {
+		t.stage.backups++
+	} else {
+		t.stage.backups--
+	}
+}

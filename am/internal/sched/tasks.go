@@ -1,0 +1,179 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+// stage is all the maps or all the reducers.
+type stage struct {
+	Policy
+	job   ids.Job
+	kind  ids.Kind
+	tasks []task
+
+	urgent   queue // retries, reruns and backups
+	anywhere queue // other tasks with no input on the cluster's nodes
+	placed   queue // the rest, which are also in the queues of their nodes and racks
+
+	pending, pendingUrgent int
+	settled, forgone       int
+	backups                int   // tasks that are pending or running only to overtake a straggler
+	openBytes              int64 // input of the tasks that are not settled
+	running                set[*attempt]
+
+	timed     int           // successful attempts
+	totalTime time.Duration // that they took
+	longest   time.Duration // that a running attempt had taken at the last Tick
+	startedAt time.Duration // reducers: when the last map was settled, before which they only wait
+}
+
+type task struct {
+	stage *stage
+	index int
+	bytes int64
+	homes []*node // where its input is
+
+	pending, urgent bool
+	ticket          int // tells its present entries in the queues from earlier ones
+	pendingAt       time.Duration
+	backup          bool
+
+	next      int        // the number of its next attempt
+	attempts  []*attempt // running
+	committer *attempt   // holds the right to commit, even after it is over, until it surely cannot use it
+	failures  int
+	vanished  int
+	avoid     []*node
+
+	settled   bool
+	succeeded bool    // at some time, even if its output has been lost since
+	output    *output // maps of a job with reducers
+	accuser   *attempt
+}
+
+func (st *stage) init(job ids.Job, kind ids.Kind, p Policy, n, firstAttempt int) {
+	*st = stage{Policy: p, job: job, kind: kind, tasks: make([]task, n)}
+	for i := range st.tasks {
+		st.tasks[i] = task{stage: st, index: i, next: firstAttempt}
+	}
+}
+
+func (st *stage) mean() time.Duration { return st.totalTime / time.Duration(max(1, st.timed)) }
+
+func (st *stage) progress() float64 {
+	if len(st.tasks) == 0 {
+		return 1
+	}
+	sum := float64(st.settled)
+	for _, a := range st.running.items {
+		sum += a.fraction / float64(len(a.task.attempts))
+	}
+	return sum / float64(len(st.tasks))
+}
+
+func (t *task) id() ids.Task { return ids.Task{Job: t.stage.job, Kind: t.stage.kind, Index: t.index} }
+
+func (t *task) attemptID(number int) ids.Attempt { return ids.Attempt{Task: t.id(), Number: number} }
+
+// task returns nil for one that is not of this job.
+func (s *Scheduler) task(id ids.Task) *task {
+	for _, st := range s.stages() {
+		if id.Job == st.job && id.Kind == st.kind && id.Index >= 0 && id.Index < len(st.tasks) {
+			return &st.tasks[id.Index]
+		}
+	}
+	return nil
+}
+
+// enqueue makes a task pending.
+func (s *Scheduler) enqueue(t *task, urgent bool) {
+	st := t.stage
+	s.dequeue(t)
+	t.pending, t.urgent, t.pendingAt = true, urgent, s.now
+	t.ticket++
+	st.pending++
+	switch {
+	case urgent:
+		st.pendingUrgent++
+		st.urgent.push(t)
+	case len(t.homes) == 0:
+		st.anywhere.push(t)
+	default:
+		st.placed.push(t)
+		for _, n := range t.homes {
+			n.pending++
+			n.queue.push(t)
+			n.rack.queue.push(t)
+		}
+	}
+}
+
+func (s *Scheduler) dequeue(t *task) {
+	if !t.pending {
+		return
+	}
+	t.pending = false
+	t.stage.pending--
+	if t.urgent {
+		t.stage.pendingUrgent--
+		return
+	}
+	for _, n := range t.homes {
+		n.pending--
+	}
+}
+
+// settle ends the work on a task.
+func (s *Scheduler) settle(t *task, why string) {
+	s.dequeue(t)
+	t.setBackup(false)
+	t.settled = true
+	t.stage.settled++
+	t.stage.openBytes -= t.bytes
+	for len(t.attempts) > 0 {
+		s.cancel(t.attempts[0], Killed, why)
+	}
+	if t.stage == &s.maps && s.maps.settled == len(s.maps.tasks) {
+		s.reduces.startedAt = s.now
+	}
+}
+
+// reopen runs a settled task again.
+func (s *Scheduler) reopen(t *task) {
+	t.settled = false
+	t.stage.settled--
+	t.stage.openBytes += t.bytes
+	s.enqueue(t, true)
+}
+
+// queue holds pending tasks in order. A task leaves all its queues at once by ceasing to be pending;
+// its entries are dropped when they are next met.
+type queue struct{ entries []entry }
+
+type entry struct {
+	task   *task
+	ticket int
+}
+
+func (q *queue) push(t *task) { q.entries = append(q.entries, entry{t, t.ticket}) }
+
+// first returns the first of the next few tasks that suits, or nil.
+func (q *queue) first(suits func(*task) bool) *task {
+	for i := 0; i < min(len(q.entries), lookAhead); {
+		e := q.entries[i]
+		switch {
+		case !e.task.pending || e.ticket != e.task.ticket:
+			copy(q.entries[1:i+1], q.entries[:i])
+			q.entries = q.entries[1:]
+		case suits(e.task):
+			return e.task
+		default:
+			i++
+		}
+	}
+	return nil
+}
+
+func (q *queue) head() *task { return q.first(func(*task) bool { return true }) }
