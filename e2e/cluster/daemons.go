@@ -1,0 +1,177 @@
+package cluster
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A Role is a kind of daemon.
+type Role string
+
+// The roles. The KDC and ZooKeeper run on Master.
+const (
+	NameNode           Role = "namenode"
+	DataNode           Role = "datanode"
+	ResourceManager    Role = "resourcemanager"
+	NodeManager        Role = "nodemanager"
+	HistoryServer      Role = "historyserver"
+	FailoverController Role = "zkfc"
+	ZooKeeper          Role = "zookeeper"
+	KDC                Role = "kdc"
+
+	keeper Role = "host" // keeps a host's namespaces alive
+)
+
+// readyLines holds what each daemon logs once it serves.
+var readyLines = map[Role]string{
+	NameNode:           "RPC up at",
+	DataNode:           "Successfully sent block report",
+	ResourceManager:    "Web app cluster started",
+	NodeManager:        "Registered with ResourceManager as",
+	HistoryServer:      "Instantiated HistoryClientService",
+	FailoverController: "entered state: SERVICE_HEALTHY",
+	ZooKeeper:          "binding to port",
+	KDC:                "commencing operation",
+}
+
+// Roles lists the daemons that belong on a host.
+func (c Config) Roles(host string) []Role {
+	switch host {
+	case Client:
+		return nil
+	case Master, Master2:
+	default:
+		return []Role{DataNode, NodeManager}
+	}
+	roles := []Role{NameNode, ResourceManager}
+	if c.HA {
+		roles = append(roles, FailoverController)
+	}
+	for role, wanted := range map[Role]bool{ZooKeeper: c.HA, KDC: c.Protection != "", HistoryServer: c.History} {
+		if wanted && host == Master {
+			roles = append(roles, role)
+		}
+	}
+	return roles
+}
+
+// Log is the path of a daemon's log, which a restart appends to.
+func (c *Cluster) Log(host string, role Role) string {
+	return c.path("logs", host+"-"+string(role)+".log")
+}
+
+// Running reports whether a daemon's process exists.
+func (c *Cluster) Running(host string, role Role) bool { return c.pid(host, role) != 0 }
+
+func (c *Cluster) daemonCommand(host string, role Role) *exec.Cmd {
+	args := []string{string(role)}
+	switch role {
+	case KDC:
+		return c.kerberosCommand("krb5kdc", "-n")
+	case ZooKeeper:
+		args = []string{"org.apache.zookeeper.server.ZooKeeperServerMain", "2181", c.path("disk", "zookeeper"), "1000"}
+	}
+	cmd := c.Command(host, "hadoop", args...)
+	cmd.Env = append(cmd.Env, "HADOOP_OPTS=-Xms128m -Xmx768m -Dzookeeper.admin.enableServer=false")
+	return cmd
+}
+
+// Start starts a daemon that is not running, and waits until it serves.
+func (c *Cluster) Start(host string, role Role) error {
+	if _, known := readyLines[role]; !known {
+		return fmt.Errorf("%q is not a kind of daemon", role)
+	}
+	if c.Running(host, role) {
+		return fmt.Errorf("the %s on %s is running already", role, host)
+	}
+	log := c.Log(host, role)
+	earlier, _ := os.ReadFile(log) // there is none at the first start
+	cmd := c.daemonCommand(host, role)
+	if err := detach(cmd, log, c.pidFile(host, role)); err != nil {
+		return err
+	}
+	return poll(fmt.Sprintf("the %s on %s", role, host), func() (bool, error) {
+		ended := procFile(cmd.Process.Pid, "stat") == ""
+		text, err := os.ReadFile(log)
+		if err != nil {
+			return false, err
+		}
+		if text = text[len(earlier):]; ended {
+			return false, fmt.Errorf("the %s on %s ended:\n%s", role, host, text[max(0, len(text)-4000):])
+		}
+		return bytes.Contains(text, []byte(readyLines[role])), nil
+	})
+}
+
+// startOn starts a daemon on several hosts at once.
+func (c *Cluster) startOn(role Role, hosts ...string) error {
+	var all errgroup.Group
+	for _, host := range hosts {
+		all.Go(func() error { return c.Start(host, role) })
+	}
+	return all.Wait()
+}
+
+// startHadoop starts daemons together where it can, since each waits for those that it needs.
+func (c *Cluster) startHadoop() error {
+	if c.HA {
+		if err := c.Start(Master, ZooKeeper); err != nil {
+			return err
+		}
+	}
+	failures := make(chan error, 2)
+	for _, start := range []func() error{c.startHDFS, c.startYARN} {
+		go func() { failures <- start() }()
+	}
+	if err := <-failures; err != nil {
+		return err
+	}
+	return <-failures
+}
+
+func (c *Cluster) startYARN() error {
+	if err := c.startOn(ResourceManager, c.Masters()...); err != nil {
+		return err
+	}
+	return c.startOn(NodeManager, Workers...)
+}
+
+func (c *Cluster) startHDFS() error {
+	if _, err := output(c.Command(Master, "hdfs", "namenode", "-format", "-force")); err != nil {
+		return err
+	}
+	if err := c.startNameNodes(); err != nil {
+		return err
+	}
+	var rest errgroup.Group
+	rest.Go(func() error { return c.startOn(DataNode, Workers...) })
+	rest.Go(func() error {
+		mkdir := c.Superuser("hdfs", "dfs", "-Dfs.permissions.umask-mode=000", "-mkdir", "-p", "/user", "/tmp/hadoop-yarn/staging/history")
+		if _, err := output(mkdir); err != nil || !c.History {
+			return err
+		}
+		return c.Start(Master, HistoryServer)
+	})
+	return rest.Wait()
+}
+
+func (c *Cluster) startNameNodes() error {
+	if !c.HA {
+		return c.Start(Master, NameNode)
+	}
+	image := c.path("disk", "dfs")
+	if err := os.CopyFS(c.HostPath(Master2, image), os.DirFS(c.HostPath(Master, image))); err != nil {
+		return err
+	}
+	if _, err := output(c.Command(Master, "hdfs", "zkfc", "-formatZK", "-force")); err != nil {
+		return err
+	}
+	if err := c.startOn(NameNode, c.Masters()...); err != nil {
+		return err
+	}
+	return c.startOn(FailoverController, c.Masters()...)
+}
