@@ -1,0 +1,88 @@
+package yarnrpc
+
+import (
+	"time"
+
+	"github.com/bobbin-mr/bobbin/hadoopproto"
+)
+
+// A State is the ResourceManager's view of an application. One that is StateFinished may still have
+// reported failure: see Report.FinalStatus.
+type State int
+
+// The states of an application, in the order in which it passes through them.
+const (
+	StateNew State = iota + 1
+	StateNewSaving
+	StateSubmitted
+	StateAccepted
+	StateRunning
+	StateFinished
+	StateFailed
+	StateKilled
+)
+
+func (s State) String() string { return hadoopproto.YarnApplicationStateProto(s).String() }
+
+// Done reports whether the state is final.
+func (s State) Done() bool { return s >= StateFinished }
+
+// A Report describes an application.
+type Report struct {
+	ID                      ApplicationID
+	User, Queue, Name, Type string
+	Tags                    []string
+	Priority                int
+	State                   State
+	FinalStatus             FinalStatus
+	Diagnostics             string
+	Progress                float32
+	Attempt                 int
+	// Host, Port and OriginalTrackingURL are what the ApplicationMaster registered. Until then Host is empty.
+	Host                string
+	Port                int
+	OriginalTrackingURL string
+	// TrackingURL leads through the ResourceManager's proxy.
+	TrackingURL string
+	// Finish is zero until the application ends.
+	Start, Finish               time.Time
+	Containers                  int
+	MemorySeconds, VCoreSeconds int64
+}
+
+func report(p *hadoopproto.ApplicationReportProto) Report {
+	usage := p.GetAppResource_Usage()
+	r := Report{
+		ID:                  applicationID(p.GetApplicationId()),
+		User:                p.GetUser(),
+		Queue:               p.GetQueue(),
+		Name:                p.GetName(),
+		Type:                p.GetApplicationType(),
+		Tags:                p.GetApplicationTags(),
+		Priority:            int(p.GetPriority().GetPriority()),
+		State:               State(p.GetYarnApplicationState()),
+		FinalStatus:         FinalStatus(p.GetFinalApplicationStatus()),
+		Diagnostics:         known(p.GetDiagnostics()),
+		Progress:            p.GetProgress(),
+		Attempt:             int(p.GetCurrentApplicationAttemptId().GetAttemptId()),
+		Host:                known(p.GetHost()),
+		Port:                int(p.GetRpcPort()),
+		OriginalTrackingURL: known(p.GetOriginalTrackingUrl()),
+		TrackingURL:         known(p.GetTrackingUrl()),
+		Start:               time.UnixMilli(p.GetStartTime()),
+		Containers:          max(int(usage.GetNumUsedContainers()), 0),
+		MemorySeconds:       usage.GetMemorySeconds(),
+		VCoreSeconds:        usage.GetVcoreSeconds(),
+	}
+	if p.GetFinishTime() > 0 {
+		r.Finish = time.UnixMilli(p.GetFinishTime())
+	}
+	return r
+}
+
+func known(s string) string {
+	if s == "N/A" {
+		return ""
+	}
+	return s
+}
