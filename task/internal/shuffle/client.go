@@ -1,0 +1,215 @@
+package shuffle
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/internal/ids"
+	"github.com/bobbin-mr/bobbin/internal/ifile"
+	"github.com/bobbin-mr/bobbin/internal/jobtls"
+)
+
+const (
+	// idleTimeout is shorter than the 5 s after which a NodeManager closes a connection.
+	idleTimeout     = 4 * time.Second
+	maxIdle         = 64
+	maxReplyHeaders = 64 << 10
+	maxErrorText    = 300
+	maxBusyPause    = time.Minute
+)
+
+// A client asks handlers of both kinds for one partition.
+type client struct {
+	reducer          ids.Attempt
+	builtin, service endpoint
+}
+
+// An endpoint is the way to one kind of handler.
+type endpoint struct {
+	signer    signer
+	transport *http.Transport
+	// secure sets up the transport's TLS on first use. It is nil without TLS.
+	secure func() error
+}
+
+func newClient(o Options) *client {
+	c := &client{
+		reducer: o.Attempt,
+		builtin: endpoint{signer: signer{sha1.New, o.Secret}, transport: newTransport(o)},
+		service: endpoint{signer: signer{o.Tuning.ServiceHash, o.Secret}, transport: newTransport(o)},
+	}
+	if o.Tuning.BuiltinTLS {
+		c.builtin.secure = sync.OnceValue(func() (err error) {
+			c.builtin.transport.TLSClientConfig, err = jobtls.Config(o.Secret)
+			return err
+		})
+	}
+	if o.Tuning.ServiceTLS {
+		c.service.secure = sync.OnceValue(func() (err error) {
+			config := &tls.Config{MinVersion: tls.VersionTLS12}
+			config.RootCAs, err = o.Trust()
+			c.service.transport.TLSClientConfig = config
+			return err
+		})
+	}
+	return c
+}
+
+// newTransport returns one that uses no proxy.
+func newTransport(o Options) *http.Transport {
+	dialer := net.Dialer{Timeout: o.Tuning.ConnectTimeout}
+	return &http.Transport{
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, address)
+			if err != nil || o.Tuning.ReadTimeout == 0 {
+				return conn, err
+			}
+			return patientConn{conn, o.Tuning.ReadTimeout}, nil
+		},
+		DisableCompression:     true,
+		IdleConnTimeout:        idleTimeout,
+		MaxIdleConns:           maxIdle,
+		MaxResponseHeaderBytes: maxReplyHeaders,
+	}
+}
+
+// A patientConn fails only if its peer is silent for the whole timeout, however long a reply takes.
+type patientConn struct {
+	net.Conn
+	timeout time.Duration
+}
+
+func (c patientConn) Read(p []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(c.timeout)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(p)
+}
+
+// Write also renews the deadline of the read that has been waiting on the idle connection.
+func (c patientConn) Write(p []byte) (int, error) {
+	if err := c.SetDeadline(time.Now().Add(c.timeout)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
+}
+
+func (c *client) close() {
+	c.builtin.transport.CloseIdleConnections()
+	c.service.transport.CloseIdleConnections()
+}
+
+// A reply is the body of a successful request.
+type reply struct {
+	body      *bufio.Reader
+	response  *http.Response
+	partition int
+}
+
+func (c *client) request(ctx context.Context, to address, batch []*output) (*reply, error) {
+	e := &c.service
+	if to.builtin {
+		e = &c.builtin
+	}
+	target := url.URL{Scheme: "http", Host: to.String(), Path: requestPath, RawQuery: c.query(batch)}
+	if e.secure != nil {
+		if err := e.secure(); err != nil {
+			return nil, setupError{err}
+		}
+		target.Scheme = "https"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		return nil, hostError{err}
+	}
+	urlHash := e.signer.sign(signedText(to.port, target.RequestURI()))
+	setProtocol(request.Header)
+	request.Header[urlHashHeader] = []string{urlHash}
+	response, err := e.transport.RoundTrip(request)
+	if err != nil {
+		return nil, connectionError(to, err)
+	}
+	if err := checkResponse(response, e.signer, urlHash); err != nil {
+		_ = response.Body.Close()
+		return nil, err
+	}
+	return &reply{bufio.NewReader(response.Body), response, c.reducer.Task.Index}, nil
+}
+
+func (c *client) query(batch []*output) string {
+	maps := make([]string, len(batch))
+	for i, o := range batch {
+		maps[i] = o.attempt.String()
+	}
+	task := c.reducer.Task
+	return fmt.Sprintf("job=%s&reduce=%d&map=%s&keepAlive=true", task.Job, task.Index, strings.Join(maps, ","))
+}
+
+// connectionError tells wrong settings, which no rerun of a map can mend, from a failing host.
+func connectionError(to address, err error) error {
+	switch {
+	case to.builtin:
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return setupError{fmt.Errorf("the shuffle service at %s is not vouched for by ssl.client.truststore.location: %w", to, err)}
+	case errors.As(err, new(tls.RecordHeaderError)):
+		return setupError{fmt.Errorf("mapreduce.shuffle.ssl.enabled is set, but the shuffle service at %s does not speak TLS", to)}
+	}
+	return hostError{err}
+}
+
+func checkResponse(r *http.Response, s signer, urlHash string) error {
+	switch r.StatusCode {
+	case http.StatusOK:
+		if !speaksProtocol(r.Header) || !s.verify(urlHash, r.Header.Get(replyHashHeader)) {
+			return hostError{errors.New("the reply is not signed with this job's secret")}
+		}
+		return nil
+	case http.StatusTooManyRequests:
+		millis, err := strconv.ParseUint(r.Header.Get("Retry-After"), 10, 32)
+		if err != nil {
+			millis = 1000
+		}
+		return busyError(min(max(time.Duration(millis)*time.Millisecond, time.Millisecond), maxBusyPause))
+	}
+	text, _ := io.ReadAll(io.LimitReader(r.Body, maxErrorText)) // the status says enough without it
+	err := fmt.Errorf("HTTP status %d: %q", r.StatusCode, bytes.TrimSpace(text))
+	if r.StatusCode == http.StatusUnauthorized {
+		return hostError{err}
+	}
+	return batchError{err}
+}
+
+// next reads the header of a segment, which must be the given map's.
+func (r *reply) next(attempt ids.Attempt) (ifile.Extent, error) {
+	h, err := readHeader(r.body)
+	if err != nil {
+		return h.extent, fmt.Errorf("header of %s: %w", attempt, err)
+	}
+	if h.mapID != attempt.String() || h.partition != int64(r.partition) {
+		return h.extent, fmt.Errorf("%w: partition %d of %q came in place of %s", ifile.ErrCorrupt, h.partition, h.mapID, attempt)
+	}
+	return h.extent, nil
+}
+
+// complete reads the end of the body, so that the connection can be used again. A body of
+// undeclared length ends only with its connection, which is not worth waiting for.
+func (r *reply) complete() {
+	if r.response.ContentLength >= 0 {
+		_, _ = r.body.ReadByte()
+	}
+}
+
+func (r *reply) close() { _ = r.response.Body.Close() }

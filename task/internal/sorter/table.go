@@ -1,0 +1,307 @@
+package sorter
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+	"unsafe"
+)
+
+const (
+	slotSize    = int(unsafe.Sizeof(slot{}))
+	shortKey    = 15 // the longest key that a slot holds itself
+	shortValue  = 8
+	longKeyTag  = 0xff
+	maxRecord   = 1<<24 - 1 // a slot has three bytes for a long key's length
+	firstSlots  = 1 << 10
+	queueLength = 64
+)
+
+// A packedKey is a short key's bytes, with its length plus one in the last byte, so that no key is zero.
+// For a long key it is the hash, and then its place in the arena, its length and longKeyTag.
+type packedKey struct{ low, high uint64 }
+
+func (k packedKey) long() bool { return k.high>>56 == longKeyTag }
+
+// A slot is half a cache line, so that folding a short record costs at most one miss.
+type slot struct {
+	key      packedKey
+	value    [shortValue]byte // or the value's place in the arena, if capacity is not 0
+	size     uint32
+	capacity uint32
+}
+
+type queued struct {
+	key   packedKey
+	hash  uint64
+	value [shortValue]byte
+	size  int
+}
+
+// A table folds the values of equal keys, by open addressing with linear probing. When it is full, it
+// passes all its records on and starts again.
+type table struct {
+	// Short records wait here, so that their slots can be fetched from memory together.
+	queue  [queueLength]queued
+	queued int
+
+	slots      []slot
+	shift      int // takes a hash to its slot
+	used, most int
+	areas      [2][]slot // the table doubles from one to the other, and ends up filling the first
+	arena      []byte    // long keys and values
+	seeds      [2]uint64
+	longSeed   maphash.Seed
+	fold       func(acc, value []byte) []byte
+	emit       func(key, value []byte) error
+	keyBytes   [shortKey + 1]byte
+	touched    uint64
+
+	folded       int64 // records that were absorbed by others
+	foldedBefore int64 // when the table was last empty
+	futile       bool  // the table filled up with few repeats, so sorting alone is cheaper
+}
+
+func newTable(space []byte, fold func(acc, value []byte) []byte, emit func(key, value []byte) error) *table {
+	// The slots take at most three quarters of the space, their half-size predecessor included.
+	largest := 1 << (bits.Len(uint(len(space)/2/slotSize)) - 1)
+	all := view[slot](space)
+	t := &table{
+		areas:    [2][]slot{all[:largest], all[largest : largest+largest/2]},
+		arena:    space[(largest+largest/2)*slotSize:][:0],
+		seeds:    [2]uint64{rand.Uint64(), rand.Uint64()},
+		longSeed: maphash.MakeSeed(),
+		fold:     fold,
+		emit:     emit,
+	}
+	t.reset(min(firstSlots, largest))
+	return t
+}
+
+// reset makes the table n empty slots, in the area that a table of half the size does not use.
+func (t *table) reset(n int) {
+	largest := len(t.areas[0])
+	t.slots = t.areas[bits.TrailingZeros(uint(largest/n))%2][:n]
+	clear(t.slots)
+	t.shift = 64 - bits.TrailingZeros(uint(n))
+	if t.most = n / 2; n == largest {
+		t.most = n * 3 / 4
+	}
+}
+
+// keyMasks[n] keeps the first n bytes of a packedKey.
+var keyMasks = func() (masks [shortKey + 1]packedKey) {
+	for n := range masks {
+		masks[n] = packedKey{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// pack reads past the key's end where its buffer allows, to spare a branch on the length.
+func pack(key []byte) packedKey {
+	n := len(key) & shortKey
+	if cap(key) <= shortKey {
+		var padded [shortKey + 1]byte
+		copy(padded[:], key)
+		key = padded[:]
+	}
+	key = key[:shortKey+1]
+	return packedKey{
+		binary.LittleEndian.Uint64(key) & keyMasks[n].low,
+		binary.LittleEndian.Uint64(key[8:])&keyMasks[n].high | uint64(n+1)<<56,
+	}
+}
+
+func (t *table) hash(k packedKey) uint64 {
+	high, low := bits.Mul64(k.low^t.seeds[0], k.high^t.seeds[1])
+	return (high ^ low) * 0x9e3779b97f4a7c15
+}
+
+// enqueue takes a record if that is quick. Otherwise the caller must call add.
+func (t *table) enqueue(key, value []byte) bool {
+	if len(key) > shortKey || len(value) > shortValue || uint(t.queued) >= queueLength {
+		return false
+	}
+	q := &t.queue[t.queued]
+	t.queued++
+	k := pack(key)
+	q.key, q.hash, q.size = k, t.hash(k), len(value)
+	if len(value) == shortValue {
+		q.value = [shortValue]byte(value)
+	} else {
+		copy(q.value[:], value)
+	}
+	return true
+}
+
+func (t *table) add(key, value []byte) error {
+	if len(key) <= shortKey {
+		if err := t.flushQueue(); err != nil || t.enqueue(key, value) {
+			return err
+		}
+	}
+	switch {
+	case len(key)+len(value) > min(cap(t.arena)/4, maxRecord):
+		return t.emit(key, value)
+	case len(key) > shortKey:
+		return t.addLong(key, value)
+	}
+	k := pack(key)
+	return t.put(t.find(k, t.hash(k)), k, value)
+}
+
+func (t *table) flushQueue() error {
+	queue := t.queue[:t.queued]
+	t.queued = 0
+	// These loads do not depend on each other, so their cache misses overlap.
+	slots, shift, touched := t.slots, t.shift&63, t.touched
+	for i := range queue {
+		touched += slots[queue[i].hash>>shift].key.high
+	}
+	t.touched = touched
+	for i := range queue {
+		q := &queue[i]
+		s, value := t.find(q.key, q.hash), q.value[:q.size]
+		var err error
+		if s.size != shortValue || s.capacity != 0 {
+			err = t.put(s, q.key, value)
+		} else if sum := t.fold(s.value[:], value); len(sum) == shortValue && &sum[0] == &s.value[0] {
+			t.folded++
+		} else {
+			t.folded++
+			err = t.store(s, sum)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// find returns the slot of a short key, or the empty one where it belongs.
+func (t *table) find(k packedKey, hash uint64) *slot {
+	for i := int(hash >> (t.shift & 63)); ; i = (i + 1) & (len(t.slots) - 1) {
+		if s := &t.slots[i]; (s.key.low^k.low)|(s.key.high^k.high) == 0 || s.key.high == 0 {
+			return s
+		}
+	}
+}
+
+func (t *table) addLong(key, value []byte) error {
+	if len(key) > cap(t.arena)-len(t.arena) {
+		if err := t.drain(); err != nil {
+			return err
+		}
+	}
+	hash := maphash.Bytes(t.longSeed, key)
+	for i := int(hash >> t.shift); ; i = (i + 1) & (len(t.slots) - 1) {
+		switch s := &t.slots[i]; {
+		case s.key.high == 0:
+			k := packedKey{hash, longKeyTag<<56 | uint64(len(key))<<32 | uint64(len(t.arena))}
+			t.arena = append(t.arena, key...)
+			return t.put(s, k, value)
+		case s.key.low == hash && s.key.long() && bytes.Equal(t.keyOf(s), key):
+			return t.put(s, s.key, value)
+		}
+	}
+}
+
+// put folds a value into a slot, or starts the slot with it.
+func (t *table) put(s *slot, k packedKey, value []byte) error {
+	if s.key.high != 0 {
+		t.folded++
+		return t.store(s, t.fold(t.valueOf(s), value))
+	}
+	s.key = k
+	t.used++
+	if err := t.store(s, value); err != nil || t.used < t.most {
+		return err
+	}
+	if len(t.slots) == len(t.areas[0]) {
+		return t.drain()
+	}
+	t.grow()
+	return nil
+}
+
+// store sets a slot's value. If the arena has no room for it, all records are passed on.
+func (t *table) store(s *slot, value []byte) error {
+	if len(value) > max(int(s.capacity), shortValue) {
+		// Doubling keeps a value that grows with each fold from being moved each time.
+		capacity := max(len(value), 2*int(s.capacity))
+		if capacity > cap(t.arena)-len(t.arena) {
+			if err := t.emit(t.keyOf(s), value); err != nil {
+				return err
+			}
+			*s = slot{}
+			return t.drain()
+		}
+		binary.LittleEndian.PutUint32(s.value[:], uint32(len(t.arena)))
+		s.capacity = uint32(capacity)
+		t.arena = t.arena[:len(t.arena)+capacity]
+	}
+	s.size = uint32(len(value))
+	copy(t.valueOf(s), value)
+	return nil
+}
+
+// keyOf returns bytes that are valid until its next call.
+func (t *table) keyOf(s *slot) []byte {
+	if s.key.long() {
+		return t.arena[uint32(s.key.high):][:s.key.high>>32&maxRecord]
+	}
+	binary.LittleEndian.PutUint64(t.keyBytes[:], s.key.low)
+	binary.LittleEndian.PutUint64(t.keyBytes[8:], s.key.high)
+	return t.keyBytes[:s.key.high>>56-1]
+}
+
+func (t *table) valueOf(s *slot) []byte {
+	if s.capacity == 0 {
+		return s.value[:s.size:s.size]
+	}
+	return t.arena[binary.LittleEndian.Uint32(s.value[:]):][:s.size:s.capacity]
+}
+
+// grow doubles the table. Slots are chosen by a hash's high bits, so both tables are walked in order.
+func (t *table) grow() {
+	old := t.slots
+	t.reset(2 * len(old))
+	for i := range old {
+		switch k := old[i].key; {
+		case k.long():
+			*t.find(k, k.low) = old[i]
+		case k.high != 0:
+			*t.find(k, t.hash(k)) = old[i]
+		}
+	}
+}
+
+// drain passes all records on and empties the table.
+func (t *table) drain() error {
+	err := t.emitAll()
+	t.futile = t.futile || t.folded-t.foldedBefore < int64(t.used)/2
+	t.used, t.foldedBefore, t.arena = 0, t.folded, t.arena[:0]
+	clear(t.slots)
+	return err
+}
+
+func (t *table) emitAll() error {
+	for i := range t.slots {
+		if s := &t.slots[i]; s.key.high != 0 {
+			if err := t.emit(t.keyOf(s), t.valueOf(s)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// close passes all records on, after which the table is not to be used.
+func (t *table) close() error {
+	if err := t.flushQueue(); err != nil {
+		return err
+	}
+	return t.emitAll()
+}
