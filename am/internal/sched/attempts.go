@@ -97,9 +97,9 @@ func (s *Scheduler) succeed(a *attempt, e Ended) {
 	st.totalTime += s.elapsed(a)
 	s.close(a, Succeeded, "")
 	s.settle(t, "another attempt has succeeded")
-	s.emit(Keep{Result{a.id(), a.worker.node.host, a.worker.server, e.Counters, e.Empty}, t.succeeded})
+	s.emit(Keep{Result{Attempt: a.id(), Host: a.worker.node.host, Server: a.worker.server, Counters: e.Counters, Empty: e.Empty}, t.succeeded})
 	t.succeeded = true
-	if st == &s.maps && len(s.reduces.tasks) > 0 {
+	if s.feedsReducers(t) {
 		s.addOutput(&output{t, a.number, a.worker.node, e.Empty}, a.worker)
 	}
 }
@@ -169,18 +169,28 @@ func (s *Scheduler) charge(t *task, n *node, reason string) {
 	if t.failures < st.MaxAttempts {
 		return
 	}
-	st.forgone++
 	summary := fmt.Sprintf("%s failed as often as mapreduce.%s.maxattempts allows (%d)", t.id(), st.kind, st.MaxAttempts)
 	// Some reducers may have the output of a map that once succeeded, so the others cannot do without it.
-	if t.succeeded || st.forgone*100 > st.FailurePercent*len(st.tasks) {
+	if t.succeeded || (st.forgone+1)*100 > st.FailurePercent*len(st.tasks) {
 		s.decide(Failed, fmt.Sprintf("%s, last on %s: %s", summary, n.host, reason))
 		return
 	}
 	s.notice("%s; the job goes on without it, as mapreduce.%s.failures.maxpercent allows", summary, st.kind)
+	last := t.attemptID(t.next - 1)
+	s.emit(Keep{Result: Result{Attempt: last, Forgone: true}})
+	s.forgo(t, last)
+}
+
+func (s *Scheduler) forgo(t *task, last ids.Attempt) {
+	t.stage.forgone++
 	s.settle(t, "the task has been given up")
-	if st == &s.maps && len(s.reduces.tasks) > 0 {
-		s.emit(Publish{Attempt: t.attemptID(t.next - 1), State: Forgone})
+	if s.feedsReducers(t) {
+		s.emit(Publish{Attempt: last, State: Forgone})
 	}
+}
+
+func (s *Scheduler) feedsReducers(t *task) bool {
+	return t.stage == &s.maps && len(s.reduces.tasks) > 0
 }
 
 // watchAttempts times out silent attempts and backs up slow ones.

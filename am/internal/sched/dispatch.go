@@ -39,7 +39,7 @@ func (s *Scheduler) reducerShare() int {
 	case maps.running.len() == 0:
 		return 0
 	default:
-		share := min(float64(maps.settled)/float64(len(maps.tasks)), s.config.RampUp)
+		share := min(float64(maps.settled)/float64(len(maps.tasks)), s.config.RampUp, 0.5)
 		return int(share * float64(maps.running.len()+s.reduces.running.len()+1))
 	}
 }

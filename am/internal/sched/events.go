@@ -11,7 +11,9 @@ import (
 type Event interface{ apply(*Scheduler) }
 
 // Start begins the job, or resumes it with the work of earlier masters.
-type Start struct{ Recovered []Result }
+type Start struct {
+	Recovered []Result // at most one for each task
+}
 
 // Tick lets time pass. It should come several times a second.
 type Tick struct{}
@@ -116,9 +118,10 @@ type Server struct {
 	Builtin bool // by a worker, and so only for as long as it lives
 }
 
-// Result is what a successful attempt leaves.
+// Result is how a task was settled, and what its attempt left.
 type Result struct {
 	Attempt  ids.Attempt
+	Forgone  bool // the task was given up, and left nothing
 	Host     string
 	Server   Server
 	Counters counters.Values

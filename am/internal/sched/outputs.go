@@ -144,9 +144,13 @@ func (s *Scheduler) recover(r Result) {
 	if t == nil || t.settled {
 		return
 	}
+	if r.Forgone {
+		s.forgo(t, r.Attempt)
+		return
+	}
 	t.succeeded = true
 	s.settle(t, "")
-	if t.stage != &s.maps || len(s.reduces.tasks) == 0 {
+	if !s.feedsReducers(t) {
 		return
 	}
 	n := s.nodes.get(r.Host)
