@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -17,7 +18,7 @@ const usage = `usage: cluster [-c NAME] COMMAND
 
   up [KEY=VALUE...]       start the cluster and leave it running; each KEY=VALUE overrides a setting
   on HOST COMMAND...      run a command on client, master, master2, n1, n2 or n3
-  down                    stop the cluster and delete its data
+  down [all]              stop the cluster, or every cluster, and delete its data
   list                    show the configurations, and which are up
   apps                    list the applications
   logs APPLICATION        print the logs of an application's containers
@@ -25,6 +26,7 @@ const usage = `usage: cluster [-c NAME] COMMAND
                           DAEMON is namenode, datanode, resourcemanager, nodemanager, ...
   cut HOST                drop a host's traffic
   heal                    undo every fault
+  test PACKAGE...         run e2e tests, starting each configuration once; a skipped test fails
 
 NAME is a configuration from "list"; the default is plain.
 `
@@ -54,6 +56,10 @@ func run(name string, args []string) error {
 		return up(name, args)
 	case command == "down" && len(args) == 0:
 		return cluster.Down(name)
+	case command == "down" && slices.Equal(args, []string{"all"}):
+		return downAll()
+	case command == "test" && len(args) > 0:
+		return test(args)
 	case command == "list" && len(args) == 0:
 		list()
 		return nil
@@ -106,6 +112,13 @@ func up(name string, overrides []string) error {
 	_, started, err := cluster.Up(config.With(name, settings))
 	if err == nil && !started {
 		return fmt.Errorf("%s is up already", name)
+	}
+	return err
+}
+
+func downAll() (err error) {
+	for _, name := range cluster.Names() {
+		err = errors.Join(err, cluster.Down(name))
 	}
 	return err
 }
