@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"net"
 	"net/http"
@@ -17,9 +18,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bobbin-mr/bobbin/internal/conf"
 	"github.com/bobbin-mr/bobbin/internal/ids"
 	"github.com/bobbin-mr/bobbin/internal/ifile"
 	"github.com/bobbin-mr/bobbin/internal/jobtls"
+	"github.com/bobbin-mr/bobbin/task/internal/truststore"
 )
 
 const (
@@ -39,39 +42,37 @@ type client struct {
 
 // An endpoint is the way to one kind of handler.
 type endpoint struct {
+	scheme    string
 	signer    signer
-	transport *http.Transport
-	// secure sets up the transport's TLS on first use. It is nil without TLS.
-	secure func() error
+	transport *http.Transport // uses no proxy
 }
 
 func newClient(o Options) *client {
 	c := &client{
 		reducer: o.Attempt,
-		builtin: endpoint{signer: signer{sha1.New, o.Secret}, transport: newTransport(o)},
-		service: endpoint{signer: signer{o.Tuning.ServiceHash, o.Secret}, transport: newTransport(o)},
+		builtin: newEndpoint(o, sha1.New),
+		service: newEndpoint(o, o.Tuning.ServiceHash),
 	}
 	if o.Tuning.BuiltinTLS {
-		c.builtin.secure = sync.OnceValue(func() (err error) {
-			c.builtin.transport.TLSClientConfig, err = jobtls.Config(o.Secret)
-			return err
-		})
+		config := sync.OnceValues(func() (*tls.Config, error) { return jobtls.Config(o.Secret) })
+		c.builtin.useTLS(func(string) (*tls.Config, error) { return config() })
 	}
 	if o.Tuning.ServiceTLS {
-		c.service.secure = sync.OnceValue(func() (err error) {
-			config := &tls.Config{MinVersion: tls.VersionTLS12}
-			config.RootCAs, err = o.Trust()
-			c.service.transport.TLSClientConfig = config
-			return err
+		load := sync.OnceValues(func() (*truststore.Trust, error) { return truststore.Load(o.Conf, conf.Dir()) })
+		c.service.useTLS(func(host string) (*tls.Config, error) {
+			trust, err := load()
+			if err != nil {
+				return nil, err
+			}
+			return trust.Config(host), nil
 		})
 	}
 	return c
 }
 
-// newTransport returns one that uses no proxy.
-func newTransport(o Options) *http.Transport {
+func newEndpoint(o Options, hash func() hash.Hash) endpoint {
 	dialer := net.Dialer{Timeout: o.Tuning.ConnectTimeout}
-	return &http.Transport{
+	return endpoint{"http", signer{hash, o.Secret}, &http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := dialer.DialContext(ctx, network, address)
 			if err != nil || o.Tuning.ReadTimeout == 0 {
@@ -83,6 +84,28 @@ func newTransport(o Options) *http.Transport {
 		IdleConnTimeout:        idleTimeout,
 		MaxIdleConns:           maxIdle,
 		MaxResponseHeaderBytes: maxReplyHeaders,
+	}}
+}
+
+// useTLS asks for a configuration only when it connects, so a job that never uses this kind of
+// handler needs no trust store.
+func (e *endpoint) useTLS(configFor func(host string) (*tls.Config, error)) {
+	dial := e.transport.DialContext
+	e.scheme = "https"
+	e.transport.DialTLSContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		host, _, err := net.SplitHostPort(address)
+		if err != nil {
+			return nil, err
+		}
+		config, err := configFor(host)
+		if err != nil {
+			return nil, setupError{err}
+		}
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return tls.Client(conn, config), nil // the transport shakes hands
 	}
 }
 
@@ -124,13 +147,7 @@ func (c *client) request(ctx context.Context, to address, batch []*output) (*rep
 	if to.builtin {
 		e = &c.builtin
 	}
-	target := url.URL{Scheme: "http", Host: to.String(), Path: requestPath, RawQuery: c.query(batch)}
-	if e.secure != nil {
-		if err := e.secure(); err != nil {
-			return nil, setupError{err}
-		}
-		target.Scheme = "https"
-	}
+	target := url.URL{Scheme: e.scheme, Host: to.String(), Path: requestPath, RawQuery: c.query(batch)}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return nil, hostError{err}

@@ -2,13 +2,13 @@ package shuffle
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 	"time"
 
+	"github.com/bobbin-mr/bobbin/internal/conf"
 	"github.com/bobbin-mr/bobbin/internal/counters"
 	"github.com/bobbin-mr/bobbin/internal/ids"
 	"github.com/bobbin-mr/bobbin/internal/ifile"
@@ -27,9 +27,7 @@ type Options struct {
 	Maps   int
 	Host   string // outputs announced for this host are read from Dirs
 	Secret []byte
-	// Trust returns the authorities that vouch for the NodeManagers' certificates. It is called at most
-	// once, and only if their handler is used with TLS.
-	Trust func() (*x509.CertPool, error)
+	Conf   *conf.Conf // read only for TLS to the NodeManagers' handlers
 	// Failed is told, from any goroutine, of outputs that the reducer has given up on.
 	Failed func(umbilical.FetchFailed)
 }
