@@ -2,9 +2,11 @@ package cluster
 
 import (
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -59,4 +61,11 @@ func ApplicationID(clientOutput string) string {
 		return "application" + match[1]
 	}
 	return ""
+}
+
+// Counter finds a counter, by the name that is shown, in a client's output. One that is absent is 0.
+func Counter(clientOutput, name string) (value int64) {
+	_, rest, _ := strings.Cut(clientOutput, "\t"+name+"=")
+	_, _ = fmt.Sscan(rest, &value)
+	return value
 }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"strconv"
+	"strings"
+)
+
+const recordSize, keySize = 100, 10
+
+// A digest stands for a set of records, whatever their order.
+type digest struct{ records, checksum int64 }
+
+func digestRecords(r io.Reader) (d digest, sorted bool, err error) {
+	r, sorted = bufio.NewReaderSize(r, 1<<20), true
+	record, previous := make([]byte, recordSize), make([]byte, recordSize)
+	for {
+		if _, err := io.ReadFull(r, record); errors.Is(err, io.EOF) {
+			return d, sorted, nil
+		} else if err != nil {
+			return d, false, err
+		}
+		d.records++
+		d.checksum += int64(crc32.ChecksumIEEE(record))
+		sorted = sorted && bytes.Compare(previous[:keySize], record[:keySize]) <= 0
+		record, previous = previous, record
+	}
+}
+
+func checkSorted(in input, _ engine) func(io.Reader) error {
+	return func(output io.Reader) error {
+		got, sorted, err := digestRecords(output)
+		if err == nil && (!sorted || got != in.records) {
+			return fmt.Errorf("in order: %v; the output has %+v and the input %+v", sorted, got, in.records)
+		}
+		return err
+	}
+}
+
+func checkCounts(in input, e engine) func(io.Reader) error {
+	return func(output io.Reader) error {
+		missing := map[string]int{}
+		for _, piece := range in.pieces {
+			for word := range bytes.FieldsFuncSeq(piece, func(r rune) bool { return strings.ContainsRune(" \t\n\r\f", r) }) {
+				if e.hadoop {
+					word = []byte(string(bytes.Runes(word))) // Java's example replaces bytes that are not UTF-8
+				}
+				missing[string(word)] += in.copies
+			}
+		}
+		lines := bufio.NewScanner(output)
+		for lines.Scan() {
+			word, count, _ := strings.Cut(lines.Text(), "\t")
+			if count != strconv.Itoa(missing[word]) {
+				return fmt.Errorf("%q has the count %s, not %d", word, count, missing[word])
+			}
+			delete(missing, word)
+		}
+		if len(missing) > 0 {
+			return errors.Join(lines.Err(), fmt.Errorf("%d words are missing", len(missing)))
+		}
+		return lines.Err()
+	}
+}

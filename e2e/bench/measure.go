@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/e2e/cluster"
+)
+
+// A measurement is the cost of one run, from the client's start to its exit.
+type measurement struct {
+	wall, cpu    float64 // seconds; the CPU time is the whole machine's
+	memory       float64 // GB-seconds, as YARN charges them
+	peakMB       float64 // resident in the largest process of any container
+	localShare   float64 // of the maps launched
+	clientOutput string
+}
+
+func measure(command []string) (m measurement, err error) {
+	c := cluster.Current()
+	stop, peak := make(chan struct{}), make(chan int64)
+	go func() { peak <- watchMemory(c, stop) }()
+	cpuBefore, began := machineCPU(), time.Now()
+	output, err := exec.Command(command[0], command[1:]...).CombinedOutput()
+	m.wall, m.cpu = time.Since(began).Seconds(), machineCPU()-cpuBefore
+	close(stop)
+	m.peakMB, m.clientOutput = float64(<-peak)/(1<<20), string(output)
+	if err != nil {
+		return m, fmt.Errorf("%w\n%s", err, output)
+	}
+	m.localShare = float64(cluster.Counter(m.clientOutput, "Data-local map tasks")) / float64(cluster.Counter(m.clientOutput, "Launched map tasks"))
+	id := cluster.ApplicationID(m.clientOutput)
+	if id == "" {
+		return m, fmt.Errorf("the job did not run on YARN:\n%s", output)
+	}
+	app, err := c.AwaitEnd(id)
+	m.memory = float64(app.MemorySeconds) / 1024
+	return m, err
+}
+
+func watchMemory(c *cluster.Cluster, stop <-chan struct{}) (peak int64) {
+	for ticks := time.Tick(250 * time.Millisecond); ; {
+		select {
+		case <-stop:
+			return peak
+		case <-ticks:
+			for _, process := range c.ContainerProcesses("") {
+				peak = max(peak, process.PeakMemory())
+			}
+		}
+	}
+}
+
+// machineCPU is the time that all cores have been busy since boot, in seconds.
+func machineCPU() float64 {
+	var user, nice, system, idle, waiting, interrupts, softInterrupts float64
+	stat, err := os.ReadFile("/proc/stat")
+	if err == nil {
+		_, err = fmt.Sscanf(string(stat), "cpu %f %f %f %f %f %f %f", &user, &nice, &system, &idle, &waiting, &interrupts, &softInterrupts)
+	}
+	if err != nil {
+		panic(err) // every Linux has it
+	}
+	const ticksPerSecond = 100
+	return (user + nice + system + interrupts + softInterrupts) / ticksPerSecond
+}
