@@ -3,27 +3,49 @@ package ipc
 import (
 	"context"
 	"errors"
+	"strings"
 
+	"github.com/bobbin-mr/bobbin/ipc/internal/kerberos"
 	"github.com/bobbin-mr/bobbin/ipc/internal/sasl"
 )
 
-var errNoKerberos = errors.New("logging in by Kerberos is not supported")
+// Kerberos is a login that any number of clients can share. It reads its files and $KRB5_CONFIG or
+// /etc/krb5.conf when first needed, and contacts the KDC only for a connection that needs a ticket.
+// Only the AES encryption types are supported.
+type Kerberos struct{ login *kerberos.Login }
 
-// Kerberos is a login.
-type Kerberos struct{}
+// KerberosFromCache uses the tickets in a FILE: or DIR: cache, or with an empty name in the one that
+// kinit uses. It renews a renewable ticket, and reads the cache again when its ticket has run out.
+func KerberosFromCache(name string) *Kerberos { return &Kerberos{kerberos.FromCache(name)} }
 
-// KerberosFromCache logs in from a ticket cache.
-func KerberosFromCache(string) *Kerberos { return &Kerberos{} }
+// KerberosFromKeytab logs in with a keytab, and again whenever its ticket has run out.
+func KerberosFromKeytab(principal, path string) *Kerberos {
+	return &Kerberos{kerberos.FromKeytab(principal, path)}
+}
 
-// KerberosFromKeytab logs in from a keytab.
-func KerberosFromKeytab(_, _ string) *Kerberos { return &Kerberos{} }
+// Principal returns who is logged in, as name@REALM.
+func (k *Kerberos) Principal() (string, error) { return k.login.Principal() }
 
-// Principal returns who is logged in.
-func (k *Kerberos) Principal() (string, error) { return "", errNoKerberos }
+// DefaultRealm returns the default realm of krb5.conf, or if there is none the principal's own.
+func (k *Kerberos) DefaultRealm() (string, error) { return k.login.RealmOf("") }
 
-// DefaultRealm returns the default realm.
-func (k *Kerberos) DefaultRealm() (string, error) { return "", errNoKerberos }
-
-func (k *Kerberos) mechanism(context.Context, *Options, string, string) (sasl.Mechanism, error) {
-	return nil, errNoKerberos
+// mechanism starts a handshake with the server that calls itself service, as in nn/host.
+func (k *Kerberos) mechanism(ctx context.Context, o *Options, address, service string) (sasl.Mechanism, error) {
+	if o.CheckPrincipal == nil {
+		return nil, errors.New("ipc.Options has Kerberos but no CheckPrincipal")
+	}
+	_, host, _ := strings.Cut(service, "/")
+	realm, err := k.login.RealmOf(host)
+	if err != nil {
+		return nil, err
+	}
+	server, err := o.CheckPrincipal(address, service+"@"+realm)
+	if err != nil {
+		return nil, err
+	}
+	security, err := k.login.NewContext(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	return &sasl.GSSAPI{Context: security, Wanted: o.qops()}, nil
 }

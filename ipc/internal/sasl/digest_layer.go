@@ -93,20 +93,20 @@ func (l *digestLayer) Wrap(message []byte) ([]byte, error) {
 
 func (l *digestLayer) Unwrap(token []byte) ([]byte, error) {
 	if len(token) < macSize+trailerSize {
-		return nil, ErrTampered
+		return nil, errTampered
 	}
 	body := token[:len(token)-trailerSize]
 	message, padded := body[:len(body)-macSize], true
 	if l.receive.mode != nil {
 		if len(body)%des.BlockSize != 0 {
-			return nil, ErrTampered
+			return nil, errTampered
 		}
 		l.receive.mode.CryptBlocks(body, body)
 		message, padded = unpad(message)
 	}
 	mac, trailer := l.receive.sign(message)
 	if !hmac.Equal(token[len(body)-macSize:], slices.Concat(mac, trailer)) || !padded {
-		return nil, ErrTampered
+		return nil, errTampered
 	}
 	return message, nil
 }

@@ -51,8 +51,7 @@ const (
 
 var (
 	errUnproved = errors.New("the server ended the handshake without proving its identity")
-	// ErrTampered reports a message that fails its integrity check.
-	ErrTampered = errors.New("a message from the server failed its integrity check")
+	errTampered = errors.New("a message from the server failed its integrity check")
 )
 
 // choose returns the first of the wanted levels that the server offers.
