@@ -1,0 +1,100 @@
+package fs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+)
+
+// Open opens a file for reading. Reads may fail once ctx has ended.
+func (f *FS) Open(ctx context.Context, p string) (io.ReadSeekCloser, error) {
+	return at(ctx, f, "open", p, func(l location) (io.ReadSeekCloser, error) {
+		r, err := l.open(ctx, l.path)
+		if err != nil {
+			return nil, err
+		}
+		return reader{r, l}, nil
+	})
+}
+
+// Create makes a new file and its missing parents. It fails with os.ErrExist if the file exists. Writes are not buffered.
+func (f *FS) Create(ctx context.Context, p string, o CreateOptions) (Writer, error) {
+	umask, err := f.umask()
+	if err != nil {
+		return nil, err
+	}
+	o.Perm = cmp.Or(o.Perm, 0o666&^umask)
+	return at(ctx, f, "create", p, func(l location) (Writer, error) {
+		w, err := l.create(ctx, l.path, o, 0o777&^umask)
+		if err != nil {
+			return nil, err
+		}
+		return writer{w, l}, nil
+	})
+}
+
+// ReadFile returns all of a file.
+func (f *FS) ReadFile(ctx context.Context, p string) ([]byte, error) {
+	r, err := f.Open(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(r)
+	return data, errors.Join(err, r.Close())
+}
+
+// WriteFile is Create, Write and Close.
+func (f *FS) WriteFile(ctx context.Context, p string, data []byte, o CreateOptions) error {
+	w, err := f.Create(ctx, p, o)
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(data); err != nil {
+		w.Abort()
+		return err
+	}
+	return w.Close()
+}
+
+// Traffic is how many bytes of files have been read and written.
+type Traffic struct{ LocalRead, LocalWritten, HDFSRead, HDFSWritten int64 }
+
+// Traffic returns the totals so far.
+func (f *FS) Traffic() (t Traffic) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, m := range f.mounts {
+		read, written := &t.HDFSRead, &t.HDFSWritten
+		if m.local {
+			read, written = &t.LocalRead, &t.LocalWritten
+		}
+		*read += m.read.Load()
+		*written += m.written.Load()
+	}
+	return t
+}
+
+type reader struct {
+	io.ReadSeekCloser
+	at location
+}
+
+func (r reader) Read(p []byte) (int, error) {
+	n, err := r.ReadSeekCloser.Read(p)
+	r.at.read.Add(int64(n))
+	return n, r.at.fail("read", err)
+}
+
+type writer struct {
+	Writer
+	at location
+}
+
+func (w writer) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.at.written.Add(int64(n))
+	return n, w.at.fail("write", err)
+}
+
+func (w writer) Close() error { return w.at.fail("close", w.Writer.Close()) }

@@ -1,0 +1,166 @@
+// Package fs reaches the file systems that a job uses, local and HDFS, through paths as Hadoop writes them.
+package fs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/login"
+)
+
+// FS sends each path to its file system, and connects when that is first needed. It is safe for concurrent use.
+type FS struct {
+	conf *conf.Conf
+	user *login.User
+
+	mu     sync.Mutex
+	mounts map[string]*mount // by scheme and authority
+}
+
+// mount is an open file system.
+type mount struct {
+	backend
+	local         bool
+	read, written atomic.Int64
+}
+
+// location is a path that has been resolved.
+type location struct {
+	*mount
+	qualified string // as users see it
+	path      string // as the backend does
+}
+
+// New returns the file systems that the settings describe, as seen by a user.
+func New(c *conf.Conf, u *login.User) *FS {
+	return &FS{conf: c, user: u, mounts: map[string]*mount{}}
+}
+
+// Close drops all connections.
+func (f *FS) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, m := range f.mounts {
+		m.close()
+	}
+	clear(f.mounts)
+}
+
+// Qualify returns a path with its file system and from its root. A relative one starts at
+// mapreduce.job.working.dir, or else at the current directory locally and at the user's home in HDFS.
+func (f *FS) Qualify(p string) (string, error) {
+	if p == "" {
+		return "", fmt.Errorf("a path is empty: %w", os.ErrInvalid)
+	}
+	scheme, authority, rest := Split(p)
+	defaultScheme, defaultAuthority, _ := Split(f.conf.Reader().String("fs.defaultFS", "file:///"))
+	if scheme == "" && !path.IsAbs(rest) {
+		dir, err := f.workingDir(defaultScheme)
+		if err != nil {
+			return "", err
+		}
+		scheme, authority, rest = Split(Join(dir, rest))
+	}
+	if scheme = cmp.Or(scheme, defaultScheme); scheme == defaultScheme {
+		authority = cmp.Or(authority, defaultAuthority)
+	}
+	if scheme == "" {
+		return "", errors.New("fs.defaultFS has no scheme; write it as hdfs://host:port or file:///")
+	}
+	return assemble(scheme, authority, path.Clean(rest)), nil
+}
+
+func (f *FS) workingDir(scheme string) (string, error) {
+	if dir := f.conf.Get("mapreduce.job.working.dir", ""); dir != "" {
+		return dir, nil
+	}
+	if scheme == "file" {
+		return os.Getwd()
+	}
+	name, err := f.user.Name()
+	return path.Join("/", f.conf.Reader().String("dfs.user.home.dir.prefix", "/user"), name), err
+}
+
+func (f *FS) locate(p string) (location, error) {
+	qualified, err := f.Qualify(p)
+	if err != nil {
+		return location{}, err
+	}
+	scheme, authority, rest := Split(qualified)
+	m, err := f.mountOf(scheme, authority)
+	if err != nil {
+		return location{}, fmt.Errorf("%s: %w", qualified, err)
+	}
+	return location{m, qualified, rest}, nil
+}
+
+func (f *FS) mountOf(scheme, authority string) (*mount, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	key := scheme + "://" + authority
+	if m := f.mounts[key]; m != nil {
+		return m, nil
+	}
+	b, err := f.connect(scheme, authority)
+	if err != nil {
+		return nil, err
+	}
+	f.mounts[key] = &mount{backend: b, local: scheme == "file"}
+	return f.mounts[key], nil
+}
+
+func (f *FS) connect(scheme, authority string) (backend, error) {
+	if scheme == "file" {
+		if authority != "" && authority != "localhost" {
+			return nil, errors.New("a local path has no host; write file:///path")
+		}
+		return newLocal(f.conf)
+	}
+	return nil, fmt.Errorf("the file system %q is not supported; use hdfs or file", scheme)
+}
+
+// fail names the operation and the whole path in an error.
+func (l location) fail(op string, err error) error {
+	if inner, ok := err.(*os.PathError); ok { //nolint:errorlint // only an outermost one repeats the path
+		err = inner.Err
+	}
+	if err == nil || err == io.EOF { //nolint:errorlint // readers compare it by identity
+		return err
+	}
+	return &os.PathError{Op: op, Path: l.qualified, Err: err}
+}
+
+// at runs an operation on the backend of a path.
+func at[T any](ctx context.Context, f *FS, op, p string, do func(location) (T, error)) (result T, err error) {
+	l, err := f.locate(p)
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		return result, err
+	}
+	result, err = do(l)
+	return result, l.fail(op, err)
+}
+
+func (f *FS) do(ctx context.Context, op, p string, do func(location) error) error {
+	_, err := at(ctx, f, op, p, func(l location) (struct{}, error) { return struct{}{}, do(l) })
+	return err
+}
+
+// umask reads fs.permissions.umask-mode.
+func (f *FS) umask() (os.FileMode, error) {
+	const key = "fs.permissions.umask-mode"
+	r := f.conf.Reader()
+	mask, err := strconv.ParseUint(r.String(key, "022"), 8, 9)
+	if err != nil {
+		r.Reject(key, "is not an octal mask such as 022")
+	}
+	return os.FileMode(mask), r.Err()
+}
