@@ -125,3 +125,21 @@ func (v *Values) UnmarshalJSON(data []byte) error {
 
 // Clone returns a copy that shares nothing with v.
 func (v *Values) Clone() Values { return Values{v.Builtin, maps.Clone(v.User)} }
+
+// Printed is the entry's titles, without the trailing spaces that some of Hadoop's have.
+func (e Entry) Printed() Name {
+	if e.Group.Key == e.Group.Title {
+		return Name{e.Group.Key, e.Key}
+	}
+	return Name{strings.TrimSpace(e.Group.Title), strings.TrimSpace(e.Title)}
+}
+
+// Find returns the value of a counter, given its keys or its titles.
+func (v *Values) Find(group, name string) int64 {
+	for _, e := range v.Entries() {
+		if printed := e.Printed(); (group == e.Group.Key || group == printed.Group) && (name == e.Key || name == printed.Name) {
+			return e.Value
+		}
+	}
+	return 0
+}

@@ -1,0 +1,29 @@
+package console
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestLinesHaveHadoopsShape(t *testing.T) {
+	var out strings.Builder
+	c := New(&out)
+	c.Bar(0.5, 0, 0)
+	c.Info("mapreduce.Job", " map %d%% reduce %d%%", Percent(0.667), Percent(0))
+	if !regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} INFO mapreduce.Job:  map 67% reduce 0%\n$`).MatchString(out.String()) {
+		t.Errorf("got %q", out.String())
+	}
+}
+
+func TestBarFitsTheTerminal(t *testing.T) {
+	if got, want := barLine(1, 0.5, 61*time.Second, 50), "map [====] 100%  reduce [==  ]  50%  1m1s"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for columns := 1; columns < 200; columns++ {
+		if line := barLine(1, 1, 100*time.Hour, columns); len(line) >= columns {
+			t.Fatalf("%q wraps at %d columns", line, columns)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package submit
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/bobbin-mr/bobbin/internal/fs"
+	"github.com/bobbin-mr/bobbin/internal/staging"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+	"github.com/bobbin-mr/bobbin/yarnrpc"
+)
+
+// priorityNames are the names of priorities 0 to 5.
+var priorityNames = []string{"DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"}
+
+// application describes the job to YARN, less its id, files and credentials.
+func (s *submission) application() (yarnrpc.Application, error) {
+	r := s.conf.Reader()
+	const prioritySetting = "mapreduce.job.priority"
+	priority := slices.Index(priorityNames, strings.ToUpper(r.String(prioritySetting, "DEFAULT")))
+	if priority < 0 {
+		priority = r.Int(prioritySetting, 0)
+	}
+	return yarnrpc.Application{
+		Name:           r.String("mapreduce.job.name", ""),
+		Type:           "MAPREDUCE",
+		Queue:          r.String("mapreduce.job.queuename", "default"),
+		Priority:       priority,
+		Tags:           r.List("mapreduce.job.tags"),
+		MasterResource: yarnrpc.Resource{MemoryMB: int64(s.settings.MasterMemoryMB), VCores: s.settings.MasterVcores},
+		MaxAttempts:    s.settings.MasterAttempts,
+		// Tokens that came from a launcher such as Oozie are still needed there.
+		KeepTokens: !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true) || len(s.user.Credentials().Tokens) > 0,
+		Master: yarnrpc.Launch{
+			Command:   []string{"exec", "./" + staging.BinaryFile, "1><LOG_DIR>/stdout", "2><LOG_DIR>/stderr"},
+			Env:       map[string]string{umbilical.EnvRole: umbilical.RoleMaster},
+			ViewACL:   s.conf.Get("mapreduce.job.acl-view-job", ""),
+			ModifyACL: s.conf.Get("mapreduce.job.acl-modify-job", ""),
+		},
+	}, r.Err()
+}
+
+// checkSizes refuses containers that the cluster would never grant.
+func (s *submission) checkSizes(largest yarnrpc.Resource) error {
+	for _, want := range []struct {
+		used           bool
+		memory, vcores string
+		mb, cores      int
+	}{
+		{true, "yarn.app.mapreduce.am.resource.mb", "yarn.app.mapreduce.am.resource.cpu-vcores", s.settings.MasterMemoryMB, s.settings.MasterVcores},
+		{len(s.splits) > 0, "mapreduce.map.memory.mb", "mapreduce.map.cpu.vcores", s.settings.MapMemoryMB, s.settings.MapVcores},
+		{s.manifest.Reducers > 0, "mapreduce.reduce.memory.mb", "mapreduce.reduce.cpu.vcores", s.settings.ReduceMemoryMB, s.settings.ReduceVcores},
+	} {
+		if want.used && int64(want.mb) > largest.MemoryMB {
+			return fmt.Errorf("%s is %d, but the cluster's largest container has %d MB; lower it", want.memory, want.mb, largest.MemoryMB)
+		}
+		if want.used && want.cores > largest.VCores {
+			return fmt.Errorf("%s is %d, but the cluster's largest container has %d cores; lower it", want.vcores, want.cores, largest.VCores)
+		}
+	}
+	return nil
+}
+
+func localResources(resources []staging.Resource) map[string]yarnrpc.LocalResource {
+	files := map[string]yarnrpc.LocalResource{}
+	for _, r := range resources {
+		scheme, authority, path := fs.Split(r.Path)
+		files[r.Name] = yarnrpc.LocalResource{
+			URL: url.URL{Scheme: scheme, Host: authority, Path: path}, Size: r.Size, ModTime: r.ModTime, Archive: r.Archive,
+		}
+	}
+	return files
+}

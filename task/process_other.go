@@ -1,0 +1,16 @@
+//go:build !linux
+
+package task
+
+import "golang.org/x/sys/unix"
+
+// Only Linux lets a process find all of its descendants. Elsewhere a task must end its own, with Task.Cleanup.
+
+func adoptOrphans()    {}
+func killDescendants() {}
+
+func peakMemory() int64 {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage)
+	return int64(usage.Maxrss) // in bytes on macOS
+}
