@@ -26,6 +26,7 @@ type attempt struct {
 	worker    *worker
 	committer *commit.Committer
 	ended     chan umbilical.Ended
+	rerun     bool // of a map that has committed already
 
 	stage   atomic.Pointer[stage]
 	asking  atomic.Bool
@@ -49,7 +50,7 @@ func (w *worker) start(assign *umbilical.Assign) *attempt {
 		ended:     make(chan umbilical.Ended, 1),
 		granted:   make(chan struct{}, 1),
 	}
-	a.ID, a.Split = assign.Attempt, assign.Split
+	a.ID, a.Split, a.rerun = assign.Attempt, assign.Split, assign.Rerun
 	a.Ctx, a.Cancel = context.WithCancelCause(context.Background())
 	a.Env = plan.Env{Conf: w.conf.Clone(), FS: w.fs, OutputDirs: w.job.OutputDirs, Warn: func(message string) { slog.Warn(message, "attempt", a.ID) }}
 	a.WorkDir = func(dir string) string { return a.committer.AttemptDir(dir, a.ID) }
@@ -101,7 +102,7 @@ func (a *attempt) run() (empty []byte, err error) {
 // commit publishes the attempt's output, if it has any, once the master allows it.
 func (a *attempt) commit() error {
 	steps, hasFiles := a.CommitSteps(), a.HasFiles.Load()
-	if !hasFiles && len(steps) == 0 {
+	if a.rerun || !hasFiles && len(steps) == 0 {
 		return context.Cause(a.Ctx)
 	}
 	a.asking.Store(true)

@@ -3,6 +3,7 @@ package plan
 import (
 	"math"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -93,7 +94,7 @@ func ReadSettings(c *conf.Conf) (Settings, error) {
 			Reducers: r.Int("mapreduce.job.ubertask.maxreduces", unlimited),
 			Bytes:    r.Size("mapreduce.job.ubertask.maxbytes", 64<<20),
 		},
-		Shuffle:         r.OneOf("bobbin.shuffle", ShuffleAuto, ShuffleAuto, ShuffleService, ShuffleBuiltin),
+		Shuffle:         readShuffle(r),
 		Heartbeat:       positive(r, amPrefix+"scheduler.heartbeat.interval-ms", time.Second),
 		Ports:           readPorts(r, amPrefix+"job.client.port-range"),
 		EmbeddedWorkers: r.IntIn("bobbin.embedded.workers", runtime.GOMAXPROCS(0), 1, 4096),
@@ -117,6 +118,21 @@ func readTaskSettings(r *conf.Reader, kind string) TaskSettings {
 		RunningLimit:   max(0, r.Int("mapreduce.job.running."+kind+".limit", 0)),
 		Speculate:      r.Bool("mapreduce."+kind+".speculative", true),
 	}
+}
+
+// readShuffle prefers the built-in handler wherever the shuffle must be encrypted, since it needs no certificates.
+func readShuffle(r *conf.Reader) string {
+	const key = "bobbin.shuffle"
+	choice := r.OneOf(key, ShuffleAuto, ShuffleAuto, ShuffleService, ShuffleBuiltin)
+	serviceTLS := r.Bool("mapreduce.shuffle.ssl.enabled", false)
+	private := slices.ContainsFunc(r.List("hadoop.rpc.protection"), func(level string) bool { return strings.EqualFold(level, "privacy") })
+	if choice == ShuffleService && private && !serviceTLS {
+		r.Reject(key, "would send map output in clear though hadoop.rpc.protection is privacy; use builtin, or enable mapreduce.shuffle.ssl.enabled on the nodes")
+	}
+	if choice == ShuffleAuto && (private || serviceTLS) {
+		return ShuffleBuiltin
+	}
+	return choice
 }
 
 // taskMemory takes Hadoop's -1, "derive it from the Java heap", for the size that this gives by default.

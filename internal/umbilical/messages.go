@@ -59,6 +59,9 @@ type Assign struct {
 	Attempt    ids.Attempt
 	Split      split.Split // maps only
 	SplitBytes int         // its size in job.split
+	// Rerun marks a map that has succeeded before and runs again only for its map output.
+	// It drops any other output instead of committing it, so that each task commits once.
+	Rerun bool
 }
 
 // Progress is sent about once a second, and only if the attempt has advanced or is waiting for the master.
@@ -134,6 +137,7 @@ type Report struct {
 	MapProgress    float64
 	ReduceProgress float64
 	Failures       []Failure // those not yet sent on this connection
+	Notices        []string  // likewise: what else the user should know
 	Diagnostics    string
 	Counters       counters.Values // in the final report
 }

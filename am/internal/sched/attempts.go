@@ -50,7 +50,7 @@ func (s *Scheduler) assign(t *task, w *worker) {
 	t.stage.running.add(a)
 	w.attempt, w.used = a, true
 	s.setState(w, busy)
-	s.emit(Assign{w.id, a.id(), w.node.locality(t), w.inside})
+	s.emit(Assign{w.id, a.id(), w.node.locality(t), w.inside, t.succeeded})
 }
 
 func (e Progress) apply(s *Scheduler) {
@@ -83,7 +83,9 @@ func (e Ended) apply(s *Scheduler) {
 		s.end(a, Failed, e.Reason)
 	}
 	w.attempt = nil
-	s.dropCommitRight(a)
+	if a.task.committer == a {
+		s.emit(Clean{a.id(), true})
+	}
 	if (e.Resetting || w.state == away) && s.verdict == nil {
 		s.setState(w, away)
 	} else {
@@ -97,8 +99,10 @@ func (s *Scheduler) succeed(a *attempt, e Ended) {
 	st.totalTime += s.elapsed(a)
 	s.close(a, Succeeded, "")
 	s.settle(t, "another attempt has succeeded")
-	s.emit(Keep{Result{Attempt: a.id(), Host: a.worker.node.host, Server: a.worker.server, Counters: e.Counters, Empty: e.Empty}, t.succeeded})
-	t.succeeded = true
+	t.committed = t.committed || t.committer == a
+	result := Result{Attempt: a.id(), Committed: t.committed, Host: a.worker.node.host, Server: a.worker.server, Counters: e.Counters, Empty: e.Empty}
+	s.emit(Keep{result, t.succeeded})
+	t.succeeded, t.committer = true, nil
 	if s.feedsReducers(t) {
 		s.addOutput(&output{t, a.number, a.worker.node, e.Empty}, a.worker)
 	}

@@ -10,7 +10,8 @@ func (e AskCommit) apply(s *Scheduler) {
 
 func (e Cleaned) apply(s *Scheduler) {
 	if t := s.task(e.Attempt.Task); t != nil && t.committer != nil && t.committer.over && t.committer.number == e.Attempt.Number {
-		s.dropCommitRight(t.committer)
+		t.committer = nil
+		s.grantCommits()
 	}
 }
 
@@ -28,15 +29,5 @@ func (s *Scheduler) grantCommit(a *attempt) {
 func (s *Scheduler) grantCommits() {
 	for _, a := range s.committing.snapshot() {
 		s.grantCommit(a)
-	}
-}
-
-// dropCommitRight is called when an attempt has surely stopped, or has nothing left to commit.
-func (s *Scheduler) dropCommitRight(a *attempt) {
-	if a.task.committer == a {
-		a.task.committer = nil
-		if len(a.task.attempts) > 0 {
-			s.grantCommits()
-		}
 	}
 }

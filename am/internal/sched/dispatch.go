@@ -72,13 +72,20 @@ func (s *Scheduler) choose(w *worker) *task {
 	}
 	// A short map phase ends soonest if it keeps its workers; a long one has a shuffle worth overlapping.
 	overdue := s.hunger.reducers != never && s.now-s.hunger.reducers > reducerWait
-	if reducer != nil && (overdue || w.priority == ReducePriority && !w.used) {
+	if reducer != nil && (overdue && s.spareForReducer(w) || w.priority == ReducePriority && !w.used) {
 		return reducer
 	}
 	if t := s.chooseMap(w); t != nil {
 		return t
 	}
 	return reducer
+}
+
+// spareForReducer reports whether the maps of a worker's node can still run there without it.
+func (s *Scheduler) spareForReducer(w *worker) bool {
+	return w.node.pending == 0 || slices.ContainsFunc(w.node.workers.items, func(other *worker) bool {
+		return other.attempt != nil && other.attempt.task.stage == &s.maps
+	})
 }
 
 // chooseUrgent keeps a task from the nodes where it went badly, for as long as there is hope of another.

@@ -24,6 +24,7 @@ type Assign struct {
 	Attempt  ids.Attempt
 	Locality Locality
 	Inside   bool
+	Rerun    bool // an earlier attempt has succeeded, so this one is only for its map output and commits nothing
 }
 
 // Locality is how near a map runs to its input.
@@ -48,8 +49,11 @@ type GrantCommit struct {
 	Attempt ids.Attempt
 }
 
-// Clean removes the uncommitted output of an attempt whose worker cannot. Answer with Cleaned.
-type Clean struct{ Attempt ids.Attempt }
+// Clean removes what an attempt that did not succeed may have left. Answer with Cleaned.
+type Clean struct {
+	Attempt ids.Attempt
+	Granted bool // it had the right to commit, so remove its task's committed output too, after its own
+}
 
 // Close records the end of an assigned attempt. There is exactly one for each Assign.
 type Close struct {

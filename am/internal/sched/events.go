@@ -112,6 +112,10 @@ const (
 	Killed
 )
 
+func (o Outcome) String() string {
+	return map[Outcome]string{Succeeded: "succeeded", Failed: "failed", Killed: "killed"}[o]
+}
+
 // Server is where on a node map output is served.
 type Server struct {
 	Port    int
@@ -120,10 +124,11 @@ type Server struct {
 
 // Result is how a task was settled, and what its attempt left.
 type Result struct {
-	Attempt  ids.Attempt
-	Forgone  bool // the task was given up, and left nothing
-	Host     string
-	Server   Server
-	Counters counters.Values
-	Empty    []byte // a bit for each partition of a map's output that has no records
+	Attempt   ids.Attempt
+	Forgone   bool // the task was given up, and left nothing
+	Committed bool // the attempt had output to commit
+	Host      string
+	Server    Server
+	Counters  counters.Values
+	Empty     []byte // a bit for each partition of a map's output that has no records
 }

@@ -7,12 +7,16 @@ import (
 )
 
 type faults struct {
-	budget map[string]int // how many more of each may strike an attempt
-	echoes float64        // the chance that an event comes again
-	poison ids.Task       // fails every time
+	budget  map[string]int // how many more of each may strike an attempt
+	echoes  float64        // the chance that an event comes again
+	poison  ids.Task       // fails every time
+	certain string         // strikes every time
 }
 
 func (w *world) strikes(fault string) bool {
+	if fault == w.faults.certain {
+		return true
+	}
 	if w.faults.budget[fault] == 0 || !w.chance(0.15) {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -165,6 +166,7 @@ func (w *world) startMaster() {
 			latest[r.Attempt.Task], recovered = true, append(recovered, r)
 		}
 	}
+	maps.DeleteFunc(w.committed, func(t ids.Task, _ ids.Attempt) bool { return !latest[t] })
 	w.reopenBooks(recovered)
 	w.step(Start{recovered})
 	w.every(100*time.Millisecond, w.heartbeat)
@@ -224,7 +226,10 @@ func (w *world) carryOut(effect Effect) {
 	case Clean:
 		w.inMaster(w.upTo(time.Second), func() {
 			w.harmless[e.Attempt] = true
-			w.deliver(Cleaned(e))
+			if e.Granted {
+				delete(w.committed, e.Attempt.Task)
+			}
+			w.deliver(Cleaned{e.Attempt})
 		})
 	case Keep:
 		w.journal = append(w.journal, e.Result)

@@ -171,6 +171,8 @@ func (p *process) commit(id ids.Attempt) {
 	case p.harmless[id] || p.strikes("error"):
 		p.end(Failed, true)
 	default:
+		earlier, twice := p.committed[id.Task]
+		p.check(!twice, "%s commits over %s", id, earlier)
 		p.committed[id.Task] = id
 		if p.strikes("crash") {
 			p.endContainer(p.container, false, "exit status 2")

@@ -42,13 +42,14 @@ type task struct {
 
 	next      int        // the number of its next attempt
 	attempts  []*attempt // running
-	committer *attempt   // holds the right to commit, even after it is over, until it surely cannot use it
+	committer *attempt   // holds the right to commit, even after it is over, until it is cleaned up after
 	failures  int
 	vanished  int
 	avoid     []*node
 
 	settled   bool
-	succeeded bool    // at some time, even if its output has been lost since
+	succeeded bool // at some time, even if its output has been lost since
+	committed bool
 	output    *output // maps of a job with reducers
 	accuser   *attempt
 }

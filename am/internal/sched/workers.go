@@ -244,8 +244,8 @@ func (s *Scheduler) abandon(w *worker, end func(*attempt)) {
 		end(a)
 	}
 	w.attempt = nil
-	if s.verdict == nil {
-		s.emit(Clean{a.id()})
+	if granted := a.task.committer == a; granted || s.verdict == nil {
+		s.emit(Clean{a.id(), granted})
 	}
 }
 

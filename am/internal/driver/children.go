@@ -1,0 +1,114 @@
+package driver
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+)
+
+const (
+	// A released child exits by itself when its connection closes. If not, it is told to, and then killed.
+	termDelay = 500 * time.Millisecond
+	killDelay = 3 * time.Second
+	// pipeDelay is how long a dead child's stderr is read, which its own children may hold open.
+	pipeDelay = 200 * time.Millisecond
+)
+
+// children runs workers as copies of this program.
+type children struct {
+	master Master
+	env    []string // besides this process's own
+
+	mu      sync.Mutex
+	stops   map[string]chan struct{}
+	running sync.WaitGroup
+}
+
+func newChildren(m Master, address string, env ...string) *children {
+	env = append(env, umbilical.EnvRole+"="+umbilical.RoleWorker, umbilical.EnvMaster+"="+address)
+	return &children{master: m, env: env, stops: map[string]chan struct{}{}}
+}
+
+func (c *children) launch(worker string) {
+	stop := make(chan struct{})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stops[worker] = stop
+	c.running.Go(func() {
+		reason := c.run(worker, stop)
+		c.release(worker)
+		c.master.Step(sched.Exited{Worker: worker, Reason: reason})
+	})
+}
+
+// release reports whether the worker was a running child.
+func (c *children) release(worker string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stop, ok := c.stops[worker]
+	if ok {
+		close(stop)
+		delete(c.stops, worker)
+	}
+	return ok
+}
+
+func (c *children) count() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.stops)
+}
+
+// run says how the worker ended.
+func (c *children) run(worker string, stop <-chan struct{}) string {
+	self, err := os.Executable()
+	if err != nil {
+		return "finding this program: " + err.Error()
+	}
+	var stderr tail
+	cmd := exec.Command(self)
+	cmd.Env = append(append(os.Environ(), c.env...), umbilical.EnvWorker+"="+worker)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = os.Stdout, &stderr, pipeDelay
+	stderr.echo = os.Stderr
+	if err := cmd.Start(); err != nil {
+		return err.Error()
+	}
+	exited := make(chan struct{})
+	defer close(exited)
+	go endOnStop(cmd.Process, stop, exited)
+	_ = cmd.Wait() // ProcessState says the same
+	return withStderr(fmt.Sprintf("the worker ended with %v", cmd.ProcessState), string(stderr.data))
+}
+
+func endOnStop(p *os.Process, stop, exited <-chan struct{}) {
+	select {
+	case <-stop:
+	case <-exited:
+		return
+	}
+	// Signalling a process that has been waited for does nothing.
+	time.AfterFunc(termDelay, func() { _ = p.Signal(syscall.SIGTERM) })
+	time.AfterFunc(killDelay, func() { _ = p.Kill() })
+}
+
+// tail passes on what is written to it, and keeps the end.
+type tail struct {
+	echo io.Writer
+	data []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 64 << 10
+	_, _ = t.echo.Write(p) // a closed terminal must not fail the worker
+	if t.data = append(t.data, p...); len(t.data) > 2*keep {
+		t.data = append(t.data[:0], t.data[len(t.data)-keep:]...)
+	}
+	return len(p), nil
+}

@@ -1,0 +1,116 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/bobbin-mr/bobbin/am/internal/hub"
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+)
+
+// Loopback is the only address on which an embedded master listens.
+const Loopback = "127.0.0.1"
+
+const embeddedHost = "localhost"
+
+// Embedded runs a job on this machine, for a client that is the master's parent. The client reads the
+// master's address from descriptor 3, and holds its standard input open for as long as it wants the job.
+type Embedded struct {
+	Workers int
+	Size    sched.Size
+
+	master   Master
+	children *children
+	poked    chan struct{}
+	orphaned atomic.Bool
+}
+
+// Start implements Driver.
+func (e *Embedded) Start(ctx context.Context, m Master, port int) error {
+	address := net.JoinHostPort(Loopback, strconv.Itoa(port))
+	e.master, e.children, e.poked = m, newChildren(m, address), make(chan struct{}, 1)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGHUP)
+	go e.obey(signals)
+	go e.watchClient()
+	go e.grant(ctx)
+	announce := os.NewFile(3, "address")
+	_, err := fmt.Fprintln(announce, address)
+	return cmp.Or(err, announce.Close())
+}
+
+// obey sits out a terminal's interrupt, since the client decides what that means.
+func (e *Embedded) obey(signals <-chan os.Signal) {
+	for s := range signals {
+		if s == syscall.SIGTERM || s == syscall.SIGHUP {
+			e.master.Step(sched.Stop{Outcome: sched.Killed, Reason: "its master got the signal: " + s.String()})
+		}
+	}
+}
+
+func (e *Embedded) watchClient() {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	e.orphaned.Store(true)
+	e.master.Step(sched.Stop{Outcome: sched.Killed, Reason: "its client has gone"})
+}
+
+// Orphaned reports whether the client has gone, and so will not tidy up.
+func (e *Embedded) Orphaned() bool { return e.orphaned.Load() }
+
+// grant plays the ResourceManager of one node.
+func (e *Embedded) grant(ctx context.Context) {
+	for granted := 0; ; {
+		if p, wanted := e.firstAsk(); wanted {
+			granted++
+			e.master.Step(sched.Granted{Worker: fmt.Sprint("worker_", granted), Host: embeddedHost, Priority: p, Size: e.Size})
+			continue
+		}
+		select {
+		case <-e.poked:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (e *Embedded) firstAsk() (sched.Priority, bool) {
+	if e.children.count() >= e.Workers {
+		return 0, false
+	}
+	changes, _ := e.master.Demand(new(sched.Ledger))
+	if len(changes.Asks) == 0 {
+		return 0, false
+	}
+	return changes.Asks[0].Priority, true
+}
+
+// Place implements Driver. Nothing serves map output, since every reducer can read it from disk.
+func (e *Embedded) Place(sched.Launch) hub.Place {
+	return hub.Place{Host: embeddedHost, MemoryMB: e.Size.MemoryMB}
+}
+
+// Launch implements Driver.
+func (e *Embedded) Launch(l sched.Launch) { e.children.launch(l.Worker) }
+
+// Release implements Driver.
+func (e *Embedded) Release(worker string) { e.children.release(worker) }
+
+// Poke implements Driver.
+func (e *Embedded) Poke(bool) { poke(e.poked) }
+
+// Confirm implements Driver. An embedded job has only one master.
+func (e *Embedded) Confirm(context.Context) error { return nil }
+
+// Finish implements Driver.
+func (e *Embedded) Finish(context.Context, sched.Outcome, string) error {
+	e.children.running.Wait()
+	return nil
+}

@@ -1,0 +1,188 @@
+package hub
+
+import (
+	"sync"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+)
+
+// drainTimeout is how long the connection that a worker had before a reset may take to end.
+const drainTimeout = 5 * time.Second
+
+// Place is where and how a worker runs.
+type Place struct {
+	Host         string
+	MemoryMB     int
+	ServeShuffle bool       // by its own handler
+	ServicePort  func() int // of the NodeManager's otherwise; may be nil
+}
+
+type worker struct {
+	place   Place
+	session *session // nil until it says Hello
+}
+
+// session is one connection of a worker.
+type session struct {
+	conn     *umbilical.Conn
+	number   int
+	wake     signal
+	ended    chan struct{} // closed when all that it brought has been passed on
+	previous *session
+
+	mu     sync.Mutex
+	outbox []umbilical.Message
+	reader *reader // while it runs a reducer
+}
+
+// Expect lets a worker connect.
+func (h *Hub) Expect(id string, p Place) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.workers[id] = &worker{place: p}
+}
+
+// Dismiss drops a worker's connection, which makes it exit, and refuses it from now on.
+func (h *Hub) Dismiss(id string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if w := h.workers[id]; w != nil && w.session != nil {
+		_ = w.session.conn.Close()
+	}
+	delete(h.workers, id)
+}
+
+// Send queues a message. A reducer's Assign is followed by all news of the maps, past and to come.
+// If the connection is lost the message is too, and the scheduler hears of that.
+func (h *Hub) Send(id string, m umbilical.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	w := h.workers[id]
+	if w == nil || w.session == nil {
+		return
+	}
+	s := w.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outbox = append(s.outbox, m)
+	if m.Assign != nil && m.Assign.Attempt.Task.Kind == ids.Reduce {
+		h.feed.unsubscribe(s.reader)
+		s.reader = h.feed.subscribe(m.Assign.Attempt, s.wake)
+	}
+	s.wake.raise()
+}
+
+func (h *Hub) admit(conn *umbilical.Conn, id string) (*session, Place) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	w := h.workers[id]
+	if w == nil {
+		return nil, Place{}
+	}
+	h.sessions++
+	welcome := h.welcome
+	welcome.Host, welcome.MemoryMB, welcome.ServeShuffle = w.place.Host, w.place.MemoryMB, w.place.ServeShuffle
+	s := &session{conn: conn, number: h.sessions, wake: newSignal(), outbox: []umbilical.Message{{Welcome: &welcome}}}
+	s.previous, s.ended = w.session, make(chan struct{})
+	w.session = s
+	return s, w.place
+}
+
+func (h *Hub) serveWorker(conn *umbilical.Conn, id string) {
+	s, place := h.admit(conn, id)
+	if s == nil {
+		return
+	}
+	defer close(s.ended)
+	go h.write(s)
+	s.awaitPrevious()
+	for {
+		m, err := conn.Receive()
+		if err != nil {
+			break
+		}
+		if m.Ended != nil {
+			h.stopNews(s)
+		}
+		if e := event(m, id, s.number, place); e != nil {
+			h.step(e)
+		}
+	}
+	h.stopNews(s)
+	h.step(sched.Disconnected{Worker: id, Session: s.number})
+}
+
+// awaitPrevious keeps a worker's words in order across a reset: its Ended must come before its next Ready.
+func (s *session) awaitPrevious() {
+	if p := s.previous; p != nil {
+		select {
+		case <-p.ended:
+		case <-time.After(drainTimeout):
+			_ = p.conn.Close()
+		}
+		s.previous = nil
+	}
+}
+
+func (h *Hub) stopNews(s *session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	h.feed.unsubscribe(s.reader)
+	s.reader = nil
+}
+
+// write sends orders ahead of news, until the connection ends.
+func (h *Hub) write(s *session) {
+	for {
+		s.mu.Lock()
+		orders, reader := s.outbox, s.reader
+		s.outbox = nil
+		s.mu.Unlock()
+		// The reading side notices a broken connection, once it has read what came before the break.
+		for _, m := range orders {
+			if s.conn.Send(m) != nil {
+				return
+			}
+		}
+		if reader != nil && h.feed.sendPage(reader, s.conn) {
+			continue
+		}
+		select {
+		case <-s.wake:
+		case <-s.ended:
+			return
+		}
+	}
+}
+
+var outcomes = map[umbilical.Outcome]sched.Outcome{
+	umbilical.Succeeded: sched.Succeeded, umbilical.Failed: sched.Failed, umbilical.Killed: sched.Killed,
+}
+
+func event(m umbilical.Message, id string, session int, place Place) sched.Event {
+	switch {
+	case m.Ready != nil:
+		server := sched.Server{Port: m.Ready.ShufflePort, Builtin: place.ServeShuffle}
+		if !server.Builtin && place.ServicePort != nil {
+			server.Port = place.ServicePort()
+		}
+		return sched.Ready{Worker: id, Session: session, Host: place.Host, Server: server}
+	case m.Progress != nil:
+		p := m.Progress
+		return sched.Progress{Attempt: p.Attempt, Fraction: p.Fraction, Shuffled: p.Phase == "sort" || p.Phase == "reduce"}
+	case m.FetchFailed != nil:
+		return sched.FetchFailed(*m.FetchFailed)
+	case m.AskCommit != nil:
+		return sched.AskCommit{Attempt: *m.AskCommit}
+	case m.Ended != nil:
+		e := m.Ended
+		return sched.Ended{
+			Worker: id, Attempt: e.Attempt, Outcome: outcomes[e.Outcome], Reason: e.Error,
+			Hopeless: e.Hopeless, Resetting: e.Resetting, Counters: e.Counters, Empty: e.Empty,
+		}
+	}
+	return nil
+}

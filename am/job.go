@@ -1,0 +1,134 @@
+package am
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"os"
+	"strings"
+
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/fs"
+	"github.com/bobbin-mr/bobbin/internal/jobtls"
+	"github.com/bobbin-mr/bobbin/internal/login"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/split"
+	"github.com/bobbin-mr/bobbin/internal/staging"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+)
+
+// attemptsPerMaster keeps the attempt numbers of successive masters apart, as in Hadoop.
+const attemptsPerMaster = 1000
+
+// job is what the client has staged.
+type job struct {
+	staging.Manifest
+	xml        []byte
+	conf       *conf.Conf
+	settings   plan.Settings
+	splits     []split.Split
+	splitSizes []int
+
+	user *login.User
+	tls  *tls.Config
+	fs   *fs.FS
+}
+
+func loadJob() (*job, error) {
+	var (
+		j     job
+		first error
+	)
+	read := func(name string) []byte {
+		data, err := os.ReadFile(name)
+		first = cmp.Or(first, err)
+		return data
+	}
+	manifest, splits, splitInfo := read(staging.LocalManifest), read(staging.LocalSplit), read(staging.LocalSplitInfo)
+	if j.xml = read(staging.LocalConf); first != nil {
+		return nil, first
+	}
+	var err error
+	if j.Manifest, err = staging.DecodeManifest(manifest); err != nil {
+		return nil, err
+	}
+	if j.splits, j.splitSizes, err = staging.DecodeSplits(splits, splitInfo); err != nil {
+		return nil, err
+	}
+	return &j, j.configure()
+}
+
+func (j *job) configure() (err error) {
+	if j.conf, err = conf.Parse(bytes.NewReader(j.xml)); err != nil {
+		return err
+	}
+	if j.settings, err = plan.ReadSettings(j.conf); err != nil {
+		return err
+	}
+	if j.user, err = login.Current(j.conf); err != nil {
+		return err
+	}
+	j.fs = fs.New(j.conf, j.user)
+	j.tls, err = jobtls.Config(j.user.Credentials().Secrets[umbilical.JobSecret])
+	return err
+}
+
+// workerSize is a size that holds any of the job's tasks.
+func (j *job) workerSize() sched.Size {
+	s := j.settings
+	if j.Reducers == 0 {
+		return sched.Size{MemoryMB: s.MapMemoryMB, Vcores: s.MapVcores}
+	}
+	return sched.Size{MemoryMB: max(s.MapMemoryMB, s.ReduceMemoryMB), Vcores: max(s.MapVcores, s.ReduceVcores)}
+}
+
+func (j *job) small() bool {
+	limits, total := j.settings.Small, int64(0)
+	for _, s := range j.splits {
+		total += s.Length
+	}
+	return limits.Enabled && total <= limits.Bytes && len(j.splits) <= limits.Maps && j.Reducers <= limits.Reducers
+}
+
+func (j *job) welcome(appAttempt int) umbilical.Welcome {
+	w := umbilical.Welcome{
+		Job: j.Job, AppAttempt: appAttempt, Conf: j.xml, Definition: j.Definition, Params: j.Params,
+		Maps: len(j.splits), Reducers: j.Reducers, OutputDirs: j.OutputDirs,
+	}
+	for _, r := range j.Cache {
+		w.CacheNames = append(w.CacheNames, r.Name)
+	}
+	return w
+}
+
+// schedule is the part of the scheduler's configuration that is the same wherever the job runs.
+func (j *job) schedule(appAttempt int) sched.Config {
+	s := j.settings
+	c := sched.Config{
+		Job: j.Job, Reducers: j.Reducers, Racks: j.Racks, FirstAttempt: (appAttempt - 1) * attemptsPerMaster,
+		Map:       policy(s.Map, s.MapMemoryMB, s.MapVcores),
+		Reduce:    policy(s.Reduce, s.ReduceMemoryMB, s.ReduceVcores),
+		SlowStart: s.SlowStart, Timeout: s.Timeout, LaunchTimeout: s.LaunchTimeout,
+		Inputs: make([]sched.Input, len(j.splits)),
+	}
+	// DataNodes and NodeManagers need not spell a host's name in the same case.
+	nodeNames := map[string]string{}
+	for host := range j.Racks {
+		nodeNames[strings.ToLower(host)] = host
+	}
+	for i, sp := range j.splits {
+		for k, host := range sp.Hosts {
+			sp.Hosts[k] = cmp.Or(nodeNames[strings.ToLower(host)], host)
+		}
+		c.Inputs[i] = sched.Input{Hosts: sp.Hosts, Bytes: sp.Length}
+	}
+	return c
+}
+
+func policy(s plan.TaskSettings, memoryMB, vcores int) sched.Policy {
+	return sched.Policy{
+		Size:        sched.Size{MemoryMB: memoryMB, Vcores: vcores},
+		MaxAttempts: s.MaxAttempts, FailurePercent: s.FailurePercent, RunningLimit: s.RunningLimit, Speculate: s.Speculate,
+	}
+}

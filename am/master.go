@@ -1,0 +1,238 @@
+package am
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/am/internal/driver"
+	"github.com/bobbin-mr/bobbin/am/internal/hub"
+	"github.com/bobbin-mr/bobbin/am/internal/journal"
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+)
+
+const tickInterval = 100 * time.Millisecond
+
+// master feeds the scheduler its events, one at a time, and carries out its effects.
+type master struct {
+	job      *job
+	driver   driver.Driver
+	hub      *hub.Hub
+	journal  *journal.Writer // nil if no other master can follow
+	output   *output
+	ctx      context.Context
+	abandon  context.CancelCauseFunc
+	began    time.Time
+	end      chan sched.Finish
+	cleaning sync.WaitGroup
+
+	mu      sync.Mutex
+	sched   *sched.Scheduler
+	tally   tally
+	failure error
+	started bool
+	early   []sched.Event // that came before Start
+}
+
+func newMaster(ctx context.Context, j *job, s *site) *master {
+	m := &master{job: j, driver: s.driver, output: newOutput(j, s.appAttempt), began: time.Now(), end: make(chan sched.Finish, 1)}
+	m.ctx, m.abandon = context.WithCancelCause(ctx)
+	m.sched, m.tally = sched.New(s.schedule), newTally(j)
+	m.hub = hub.New(j.tls, j.welcome(s.appAttempt), m.Step)
+	return m
+}
+
+// Now implements driver.Master.
+func (m *master) Now() time.Duration { return time.Since(m.began) }
+
+// Abandon implements driver.Master.
+func (m *master) Abandon(cause error) { m.abandon(cause) }
+
+// Demand implements driver.Master.
+func (m *master) Demand(l *sched.Ledger) (sched.Changes, float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps, reduces := m.sched.Progress()
+	if m.job.Reducers == 0 {
+		reduces = maps
+	}
+	return l.Update(m.sched), (maps + reduces) / 2
+}
+
+// Step implements driver.Master.
+func (m *master) Step(e sched.Event) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.started {
+		m.step(e)
+	} else {
+		m.early = append(m.early, e)
+	}
+}
+
+func (m *master) step(e sched.Event) {
+	if m.ctx.Err() != nil {
+		return
+	}
+	for _, effect := range m.sched.Step(m.Now(), e) {
+		m.carryOut(effect)
+	}
+	switch e.(type) {
+	case sched.Progress, sched.Heartbeat:
+	case sched.Disconnected:
+		m.driver.Poke(true)
+	default:
+		m.driver.Poke(false)
+	}
+}
+
+// work runs the job's tasks, and returns how that went. After an error the master must just exit.
+func (m *master) work(recovered []sched.Result) (sched.Finish, error) {
+	m.start(recovered)
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			m.tick()
+		case finish := <-m.end:
+			m.cleaning.Wait()
+			m.tick()
+			return m.review(finish), nil
+		case <-m.ctx.Done():
+			return sched.Finish{}, context.Cause(m.ctx)
+		}
+	}
+}
+
+// review fails a job whose tasks have succeeded, for what only the master knows.
+func (m *master) review(finish sched.Finish) sched.Finish {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := cmp.Or(m.failure, plan.CheckSkipped(m.job.conf, &m.tally.values)); err != nil && finish.Outcome == sched.Succeeded {
+		return sched.Finish{Outcome: sched.Failed, Reason: err.Error()}
+	}
+	return finish
+}
+
+func (m *master) start(recovered []sched.Result) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := range recovered {
+		m.tally.recovered(&recovered[i])
+	}
+	m.started = true
+	m.step(sched.Start{Recovered: recovered})
+	for _, e := range m.early {
+		m.step(e)
+	}
+	m.early = nil
+}
+
+func (m *master) tick() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.step(sched.Tick{})
+	maps, reduces := m.sched.Progress()
+	if m.job.Reducers == 0 {
+		reduces = 0 // as Hadoop prints it
+	}
+	m.hub.Progress(maps, reduces)
+}
+
+func (m *master) carryOut(effect sched.Effect) {
+	switch e := effect.(type) {
+	case sched.Launch:
+		place := m.driver.Place(e)
+		slog.Info("launching", "worker", e.Worker, "host", place.Host, "memoryMB", place.MemoryMB)
+		m.hub.Expect(e.Worker, place)
+		m.driver.Launch(e)
+	case sched.Release:
+		slog.Info("releasing", "worker", e.Worker)
+		m.hub.Dismiss(e.Worker)
+		m.driver.Release(e.Worker)
+	case sched.Assign:
+		m.assign(e)
+	case sched.Cancel:
+		m.hub.Send(e.Worker, umbilical.Message{Cancel: &e.Attempt})
+	case sched.GrantCommit:
+		m.hub.Send(e.Worker, umbilical.Message{GrantCommit: &e.Attempt})
+	case sched.Clean:
+		m.cleaning.Go(func() { m.clean(e) })
+	case sched.Close:
+		m.close(e)
+	case sched.Keep:
+		m.keep(e)
+	case sched.Publish:
+		m.hub.Publish(e)
+	case sched.Notice:
+		m.notice(e.Text)
+	case sched.Finish:
+		m.end <- e
+	}
+}
+
+func (m *master) notice(text string) {
+	slog.Warn(text)
+	m.hub.Notice(text)
+}
+
+func (m *master) assign(e sched.Assign) {
+	slog.Info("assigned", "attempt", e.Attempt, "worker", e.Worker)
+	m.tally.assigned(e)
+	order := &umbilical.Assign{Attempt: e.Attempt, Rerun: e.Rerun}
+	if task := e.Attempt.Task; task.Kind == ids.Map {
+		order.Split, order.SplitBytes = m.job.splits[task.Index], m.job.splitSizes[task.Index]
+	}
+	m.hub.Send(e.Worker, umbilical.Message{Assign: order})
+}
+
+func (m *master) close(e sched.Close) {
+	m.tally.closed(e)
+	if e.Outcome == sched.Succeeded {
+		slog.Info("succeeded", "attempt", e.Attempt, "host", e.Host, "elapsed", e.Elapsed)
+		return
+	}
+	slog.Warn(e.Outcome.String(), "attempt", e.Attempt, "host", e.Host, "reason", e.Reason)
+	if e.Outcome == sched.Failed {
+		m.hub.Failure(umbilical.Failure{Attempt: e.Attempt, Host: e.Host, Error: e.Reason})
+	}
+}
+
+func (m *master) keep(e sched.Keep) {
+	if m.journal != nil {
+		m.journal.Add(e.Result)
+	}
+	if e.Again {
+		return
+	}
+	m.tally.values.Add(&e.Result.Counters)
+	if err := m.tally.check(); err != nil {
+		m.fail(err)
+	}
+}
+
+// clean fails the job if it cannot, since the attempt might then still commit.
+func (m *master) clean(e sched.Clean) {
+	if err := m.output.clean(m.ctx, e); err != nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.fail(fmt.Errorf("removing the output of %s: %w", e.Attempt, err))
+		return
+	}
+	m.Step(sched.Cleaned{Attempt: e.Attempt})
+}
+
+// fail overrules the scheduler, which may have declared success already.
+func (m *master) fail(err error) {
+	if m.failure == nil {
+		m.failure = err
+		go m.Step(sched.Stop{Outcome: sched.Failed, Reason: err.Error()})
+	}
+}

@@ -1,0 +1,176 @@
+package am
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+
+	"github.com/bobbin-mr/bobbin/am/internal/journal"
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+)
+
+// run takes a job from wherever the last master left it to its end. The steps of the end are ordered so
+// that a crash after any of them leaves the next master enough to finish the same way: announce the verdict,
+// commit or abort, mark the commit, unregister, and only then remove the staging directory.
+func run(ctx context.Context, j *job, s *site) error {
+	m := newMaster(ctx, j, s)
+	defer m.abandon(nil)
+	defer func() { _ = s.listener.Close() }()
+	go m.hub.Serve(s.listener)
+	if err := s.driver.Start(m.ctx, m, s.listener.Addr().(*net.TCPAddr).Port); err != nil {
+		return err
+	}
+	r := &runner{m, s, journal.Dir{FS: j.fs, Path: j.Dir}}
+	verdict, err := r.reachVerdict()
+	if err == nil {
+		err = r.settleOutput(verdict)
+	}
+	if cause := context.Cause(m.ctx); cause != nil {
+		return cause
+	} else if err != nil {
+		return err
+	}
+	return r.report(verdict)
+}
+
+// runner is the steps of a master's life.
+type runner struct {
+	*master
+	site    *site
+	staging journal.Dir
+}
+
+// reachVerdict returns the verdict once it is announced.
+func (r *runner) reachVerdict() (*journal.Verdict, error) {
+	if r.site.appAttempt > 1 {
+		if v, err := r.staging.Verdict(r.ctx); v != nil || err != nil {
+			slog.Info("an earlier master has left the job's end to be finished")
+			return v, err
+		}
+	}
+	finish, err := r.runTasks()
+	if err != nil {
+		return nil, err
+	}
+	v := &journal.Verdict{Master: r.site.appAttempt, Outcome: finish.Outcome, Diagnostics: finish.Reason, Counters: r.tally.values}
+	v.Untouched = !r.output.claimed
+	return v, r.announce(v)
+}
+
+func (r *runner) runTasks() (sched.Finish, error) {
+	recovered, err := r.prepare()
+	if err != nil {
+		return sched.Finish{Outcome: sched.Failed, Reason: err.Error()}, nil
+	}
+	if r.site.restarts && r.job.settings.Recover {
+		ctx, stop := context.WithCancel(r.ctx)
+		defer stop()
+		r.journal = r.staging.NewWriter(r.site.appAttempt)
+		go r.journal.Run(ctx)
+	}
+	return r.work(recovered)
+}
+
+// prepare sets the output up, with whatever earlier masters have finished.
+func (r *runner) prepare() ([]sched.Result, error) {
+	if r.site.refusal != nil {
+		return nil, r.site.refusal
+	}
+	if err := r.output.setUp(r.ctx); err != nil {
+		return nil, fmt.Errorf("setting up the output: %w", err)
+	}
+	if r.site.appAttempt == 1 || !r.job.settings.Recover {
+		return nil, nil
+	}
+	results, err := r.staging.Results(r.ctx)
+	if err == nil {
+		results, err = r.output.recover(r.ctx, results)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("recovering the work of the last ApplicationMaster (yarn.app.mapreduce.am.job.recovery.enable): %w", err)
+	}
+	r.notice(fmt.Sprintf("the ApplicationMaster has restarted, and keeps %d finished tasks", len(results)))
+	return results, nil
+}
+
+// announce turns a success that cannot be recorded into a failure. A failure that cannot be recorded stands.
+func (r *runner) announce(v *journal.Verdict) error {
+	if err := r.driver.Confirm(r.ctx); err != nil || !r.site.restarts {
+		return err
+	}
+	err := r.staging.Announce(r.ctx, *v)
+	switch {
+	case err == nil || errors.Is(err, journal.ErrRival):
+		return err
+	case v.Outcome == sched.Succeeded:
+		v.Outcome, v.Diagnostics = sched.Failed, "starting the job's commit: "+err.Error()
+		return r.announce(v)
+	}
+	slog.Warn("recording the job's failure", "error", err)
+	return r.driver.Confirm(r.ctx)
+}
+
+// settleOutput commits or removes the output. If the commit fails, so does the job.
+func (r *runner) settleOutput(v *journal.Verdict) error {
+	if v.Committed || v.Untouched {
+		return nil
+	}
+	if err := r.driver.Confirm(r.ctx); err != nil {
+		return err
+	}
+	if v.Outcome == sched.Succeeded {
+		slog.Info("committing the job")
+		err := r.output.commit(r.ctx, v.Master)
+		if err == nil {
+			r.markCommitted()
+			return nil
+		}
+		v.Outcome, v.Diagnostics, v.CommitFailed = sched.Failed, "committing the job: "+err.Error(), true
+		if err := r.announce(v); err != nil {
+			return err
+		}
+	}
+	if err := r.output.abort(r.ctx, v.CommitFailed); err != nil {
+		v.Diagnostics += "\nits output could not be removed: " + err.Error()
+	}
+	return nil
+}
+
+// markCommitted may fail, since all that the mark saves a successor is a harmless repeat of the commit.
+func (r *runner) markCommitted() {
+	if !r.site.restarts {
+		return
+	}
+	if err := r.staging.Committed(r.ctx); err != nil {
+		slog.Warn("marking the job's commit", "error", err)
+	}
+}
+
+var outcomes = map[sched.Outcome]umbilical.Outcome{
+	sched.Succeeded: umbilical.Succeeded, sched.Failed: umbilical.Failed, sched.Killed: umbilical.Killed,
+}
+
+func (r *runner) report(v *journal.Verdict) error {
+	slog.Info("the job has ended", "outcome", v.Outcome, "diagnostics", v.Diagnostics)
+	diagnostics := v.Diagnostics
+	if encoded, err := json.Marshal(v.Counters); err == nil && !r.hub.Watched() {
+		diagnostics += umbilical.CountersMark + string(encoded)
+	}
+	if err := r.driver.Finish(r.ctx, v.Outcome, diagnostics); err != nil {
+		return err
+	}
+	if r.site.ownsFiles() {
+		if err := r.job.fs.RemoveAll(r.ctx, r.job.Dir); err != nil {
+			r.notice("removing the staging directory: " + err.Error())
+		}
+	}
+	if v.Outcome == sched.Succeeded {
+		r.hub.Progress(1, float64(min(r.job.Reducers, 1)))
+	}
+	r.hub.Finish(umbilical.Report{Outcome: outcomes[v.Outcome], Diagnostics: v.Diagnostics, Counters: v.Counters})
+	return nil
+}

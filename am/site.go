@@ -1,0 +1,83 @@
+package am
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/bobbin-mr/bobbin/am/internal/driver"
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/staging"
+	"github.com/bobbin-mr/bobbin/internal/yarnsite"
+	"github.com/bobbin-mr/bobbin/ipc"
+	"github.com/bobbin-mr/bobbin/yarnrpc"
+)
+
+// site is all that differs between a cluster and one machine.
+type site struct {
+	driver     driver.Driver
+	listener   net.Listener
+	schedule   sched.Config
+	appAttempt int
+	restarts   bool        // another master may follow this one
+	refusal    error       // why the job cannot run here, which is reported as its failure
+	ownsFiles  func() bool // at the end: whether it falls to the master to remove the staging directory
+}
+
+func onThisMachine(j *job) (*site, error) {
+	d := &driver.Embedded{Workers: j.settings.EmbeddedWorkers, Size: j.workerSize()}
+	listener, err := listen(driver.Loopback, nil)
+	return &site{driver: d, listener: listener, schedule: j.schedule(1), appAttempt: 1, ownsFiles: d.Orphaned}, err
+}
+
+func onYARN(j *job) (*site, error) {
+	container, err := yarnrpc.ParseContainerID(os.Getenv("CONTAINER_ID"))
+	if err != nil {
+		return nil, fmt.Errorf("CONTAINER_ID: %w", err)
+	}
+	d := &driver.YARN{
+		Job: j.Job, Host: os.Getenv("NM_HOST"), Settings: j.settings, Worker: j.workerLaunch(),
+		Memory: driver.Memory{Settings: j.settings, Tasks: len(j.splits) + j.Reducers, TaskMB: j.workerSize().MemoryMB, MappedMB: driver.MappedMB()},
+	}
+	if d.RM, d.Nodes, err = yarnsite.Master(j.conf, j.user); err != nil {
+		return nil, err
+	}
+	s := &site{driver: d, appAttempt: int(container.Attempt.Seq), restarts: true, ownsFiles: func() bool { return !j.settings.KeepStaging }}
+	if j.Reducers > 0 {
+		d.Shuffle, s.refusal = driver.ChooseShuffle(j.settings.Shuffle)
+	}
+	s.schedule = j.schedule(s.appAttempt)
+	c, settings := &s.schedule, j.settings
+	c.RampUp, c.CommitWindow, c.NodeFailures, c.BanPercent = settings.RampUp, settings.CommitWindow, settings.NodeFailures, settings.BanPercent
+	c.Builtin, c.Frugal, c.Inside = d.Shuffle.Builtin(), true, d.Memory.Inside() > 0
+	// The worker inside may be what ended the last attempt, and cannot use the NodeManager's service.
+	c.Small = j.small() && s.appAttempt == 1 && settings.Shuffle != plan.ShuffleService
+	s.listener, err = listen("", settings.Ports)
+	return s, err
+}
+
+// workerLaunch is what every worker's container starts from.
+func (j *job) workerLaunch() yarnrpc.Launch {
+	credentials := j.user.Credentials()
+	maps.DeleteFunc(credentials.Tokens, func(_ string, t ipc.Token) bool { return slices.Contains(masterOnlyTokens, t.Kind) })
+	return staging.Launch(j.conf, append([]staging.Resource{j.Binary}, j.Cache...), credentials)
+}
+
+var masterOnlyTokens = []string{yarnrpc.MasterTokenKind, "RM_DELEGATION_TOKEN", "MR_DELEGATION_TOKEN"}
+
+func listen(host string, ports []int) (net.Listener, error) {
+	if len(ports) == 0 {
+		return net.Listen("tcp", net.JoinHostPort(host, "0"))
+	}
+	for _, port := range ports {
+		if l, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port))); err == nil {
+			return l, nil
+		}
+	}
+	return nil, errors.New("no port of yarn.app.mapreduce.am.job.client.port-range is free")
+}

@@ -1,0 +1,72 @@
+package am
+
+import (
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+// tally is the job's counters: the master's own, and those of one successful attempt of each task.
+type tally struct {
+	values counters.Values
+	limit  int
+	placed bool // the job runs on a cluster, where locality means something
+	kinds  map[ids.Kind]kindCounters
+}
+
+type kindCounters struct {
+	launched, failed, killed      counters.ID
+	millis, vcoreMillis, mbMillis counters.ID
+	memoryMB, vcores              int
+}
+
+var localityCounters = map[sched.Locality]counters.ID{
+	sched.DataLocal: counters.DataLocalMaps, sched.RackLocal: counters.RackLocalMaps, sched.OtherLocal: counters.OtherLocalMaps,
+}
+
+func newTally(j *job) tally {
+	s := j.settings
+	return tally{limit: s.MaxCounters, placed: len(j.Racks) > 0, kinds: map[ids.Kind]kindCounters{
+		ids.Map: {
+			counters.LaunchedMaps, counters.FailedMaps, counters.KilledMaps,
+			counters.MillisMaps, counters.VcoreMillisMaps, counters.MBMillisMaps, s.MapMemoryMB, s.MapVcores,
+		},
+		ids.Reduce: {
+			counters.LaunchedReduces, counters.FailedReduces, counters.KilledReduces,
+			counters.MillisReduces, counters.VcoreMillisReduces, counters.MBMillisReduces, s.ReduceMemoryMB, s.ReduceVcores,
+		},
+	}}
+}
+
+func (t *tally) assigned(e sched.Assign) {
+	t.values.Builtin[t.kinds[e.Attempt.Task.Kind].launched]++
+	if e.Attempt.Task.Kind == ids.Map && t.placed {
+		t.values.Builtin[localityCounters[e.Locality]]++
+	}
+}
+
+func (t *tally) closed(e sched.Close) {
+	k, millis, values := t.kinds[e.Attempt.Task.Kind], e.Elapsed.Milliseconds(), &t.values.Builtin
+	values[k.millis] += millis
+	values[k.vcoreMillis] += millis * int64(k.vcores)
+	values[k.mbMillis] += millis * int64(k.memoryMB)
+	switch e.Outcome {
+	case sched.Failed:
+		values[k.failed]++
+	case sched.Killed:
+		values[k.killed]++
+	}
+}
+
+func (t *tally) recovered(r *sched.Result) {
+	t.values.Builtin[t.kinds[r.Attempt.Task.Kind].launched]++
+	t.values.Add(&r.Counters)
+}
+
+// check refuses too many counters, which tasks can exceed between them though each keeps to the limit.
+func (t *tally) check() error {
+	if len(t.values.User) > t.limit {
+		return counters.TooMany(t.limit)
+	}
+	return nil
+}
