@@ -79,9 +79,6 @@ func (r *Reader) LoadValue(scratch []byte) ([]byte, error) {
 // Err returns the error that ended the Reader, if any.
 func (r *Reader) Err() error { return r.err }
 
-// Consumed returns how many decoded bytes have been parsed.
-func (r *Reader) Consumed() int64 { return r.size - r.remaining() }
-
 // Close frees the codec. It leaves the source open.
 func (r *Reader) Close() {
 	if r.raw != nil {
@@ -91,7 +88,7 @@ func (r *Reader) Close() {
 }
 
 func (r *Reader) fail(err error) {
-	r.err = fmt.Errorf("%s, at byte %d of the segment: %w", r.name, r.Consumed(), err)
+	r.err = fmt.Errorf("%s, at byte %d of the segment: %w", r.name, r.size-r.remaining(), err)
 	r.Close()
 }
 

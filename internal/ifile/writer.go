@@ -64,8 +64,9 @@ func (w *Writer) Append(key, value []byte) error {
 		w.stage = append(append(AppendHeader(w.stage, len(key), len(value)), key...), value...)
 		return w.err
 	}
-	if longest := max(len(key), len(value)); longest > MaxLength && w.err == nil {
+	if longest := max(len(key), len(value)); longest > MaxLength {
 		w.err = fmt.Errorf("a key or value of %d bytes is past the limit of %d for map output", longest, MaxLength)
+		return w.err
 	}
 	w.drain()
 	w.stage = AppendHeader(w.stage, len(key), len(value))
