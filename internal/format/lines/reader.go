@@ -38,10 +38,21 @@ type Source interface {
 	Edge() int64
 }
 
+// Bounded returns the Source whose first length bytes are the split's own.
+func Bounded(r io.Reader, length int64) Source { return bounded{r, length} }
+
+type bounded struct {
+	io.Reader
+	length int64
+}
+
+func (b bounded) Edge() int64 { return b.length }
+
 // Options say what a record is.
 type Options struct {
 	Delimiter []byte // if empty: LF, CR or CRLF
 	MaxRecord int    // a longer record is a TooLongError
+	AtRecord  bool   // the split is known to start with a record, so nothing is passed over
 
 	// SkipFrom, if positive, is the size with its delimiter from which a record is passed over and reported to Skipped.
 	SkipFrom int
@@ -86,7 +97,7 @@ func NewReader(src Source, start int64, o Options) *Reader {
 		}
 	}
 	r.findEnd()
-	if start > 0 {
+	if start > 0 && !o.AtRecord {
 		r.enter()
 	}
 	return r

@@ -14,13 +14,6 @@ import (
 	"testing/iotest"
 )
 
-type source struct {
-	io.Reader
-	edge int64
-}
-
-func (s source) Edge() int64 { return s.edge }
-
 type line struct {
 	Offset int64
 	Text   string
@@ -40,7 +33,7 @@ func drain(src Source, start int64, o Options) (got []line, err error) {
 
 func readRange(t testing.TB, data string, start, end int, o Options) []line {
 	t.Helper()
-	got, err := drain(source{strings.NewReader(data[start:]), int64(end - start)}, int64(start), o)
+	got, err := drain(bounded{strings.NewReader(data[start:]), int64(end - start)}, int64(start), o)
 	if err != nil {
 		t.Fatalf("%q from %d to %d: %v", data, start, end, err)
 	}
@@ -183,7 +176,7 @@ func (e endless) Read(p []byte) (int, error) {
 
 func TestRecordLimit(t *testing.T) {
 	for _, rest := range []io.Reader{strings.NewReader("123456\n"), endless("x")} {
-		src := source{io.MultiReader(strings.NewReader("1\n12345\n"), rest), math.MaxInt64}
+		src := bounded{io.MultiReader(strings.NewReader("1\n12345\n"), rest), math.MaxInt64}
 		if got, err := drain(src, 0, Options{MaxRecord: 5}); len(got) != 2 || err != (TooLongError{5}) {
 			t.Errorf("got %#v, %v", got, err)
 		}
@@ -192,7 +185,7 @@ func TestRecordLimit(t *testing.T) {
 
 func TestSplitInsideALongLineStopsAtItsEnd(t *testing.T) {
 	for _, delimiter := range []string{"", "x+", "xx"} {
-		if got, err := drain(source{endless("x"), 1000}, 10, Options{Delimiter: []byte(delimiter)}); got != nil || err != nil {
+		if got, err := drain(bounded{endless("x"), 1000}, 10, Options{Delimiter: []byte(delimiter)}); got != nil || err != nil {
 			t.Errorf("delimiter %q: %#v, %v", delimiter, got, err)
 		}
 	}
@@ -200,7 +193,7 @@ func TestSplitInsideALongLineStopsAtItsEnd(t *testing.T) {
 
 func TestSplitOver4GiB(t *testing.T) {
 	const start, size, width = 1 << 33, 1<<32 + 1<<20, 1 << 12
-	r := NewReader(source{endless(strings.Repeat("x", width-1) + "\n"), size}, start, Options{MaxRecord: width})
+	r := NewReader(bounded{endless(strings.Repeat("x", width-1) + "\n"), size}, start, Options{MaxRecord: width})
 	defer r.Close()
 	count := 0
 	for _, ok := r.Next(); ok; _, ok = r.Next() {
@@ -212,7 +205,7 @@ func TestSplitOver4GiB(t *testing.T) {
 }
 
 func TestFailedReadYieldsNoPartialLine(t *testing.T) {
-	src := source{io.MultiReader(strings.NewReader("a\nb"), iotest.ErrReader(io.ErrUnexpectedEOF)), 100}
+	src := bounded{io.MultiReader(strings.NewReader("a\nb"), iotest.ErrReader(io.ErrUnexpectedEOF)), 100}
 	if got, err := drain(src, 0, Options{}); !slices.Equal(got, []line{{0, "a"}}) || !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("got %#v, %v", got, err)
 	}
@@ -228,7 +221,7 @@ func sample(size, meanWidth int, end string) []byte {
 }
 
 func countLines(data []byte, delimiter string) (n int) {
-	r := NewReader(source{bytes.NewReader(data), int64(len(data))}, 0, Options{MaxRecord: 1 << 20, Delimiter: []byte(delimiter)})
+	r := NewReader(bounded{bytes.NewReader(data), int64(len(data))}, 0, Options{MaxRecord: 1 << 20, Delimiter: []byte(delimiter)})
 	defer r.Close()
 	for _, ok := r.Next(); ok; _, ok = r.Next() {
 		n++

@@ -1,0 +1,240 @@
+package bobbin
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"unicode/utf8"
+
+	"github.com/bobbin-mr/bobbin/internal/compress"
+	"github.com/bobbin-mr/bobbin/internal/format"
+	"github.com/bobbin-mr/bobbin/internal/format/lines"
+)
+
+const (
+	delimiterSetting = "textinputformat.record.delimiter"
+	longLineSetting  = "mapreduce.input.linerecordreader.line.maxlength"
+	keyEndSetting    = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
+)
+
+// Lines reads text files, as Hadoop's TextInputFormat does. A record is a line without its end, keyed by its
+// offset in the file. Lines end at LF, CR or CRLF, or at textinputformat.record.delimiter if that is set.
+//
+// A path is a file, a directory, a glob, or several with commas between. Names that start with "_" or "." are
+// passed over. Files are decompressed by their extension: .gz, .deflate, .bz2, .zst, .snappy or .lz4.
+func Lines(paths ...string) Input[int64, []byte] { return lineInput{paths: paths} }
+
+// Delimited is [Lines] with records that end at the given delimiter, whatever the job's setting.
+// The empty delimiter stands for LF, CR or CRLF.
+func Delimited(delimiter string, paths ...string) Input[int64, []byte] {
+	return lineInput{paths: paths, delimiter: &delimiter}
+}
+
+type lineInput struct {
+	paths     []string
+	delimiter *string // nil: the job's setting
+}
+
+func (in lineInput) Splits(ctx context.Context, e *Env) ([]Split, error) {
+	if _, err := in.options(e); err != nil {
+		return nil, err
+	}
+	return e.fileSplits(ctx, in.paths, format.Rule{Splittable: func(path string) bool {
+		return isUncompressed(path) || compress.ByPath(path) == compress.Bzip2
+	}})
+}
+
+func (in lineInput) options(e *Env) (lines.Options, error) {
+	r := e.plan.Conf.Reader()
+	o := lines.Options{
+		Delimiter: []byte(e.plan.Conf.Get(delimiterSetting, "")),
+		MaxRecord: format.RecordLimit(r),
+		SkipFrom:  r.IntIn(longLineSetting, math.MaxInt32, 1, math.MaxInt32) % math.MaxInt32,
+	}
+	if in.delimiter != nil {
+		o.Delimiter = []byte(*in.delimiter)
+	}
+	return o, settingsError(r)
+}
+
+func (in lineInput) Read(ctx context.Context, e *Env, s Split, yield func(int64, []byte) bool) error {
+	o, err := in.options(e)
+	if err != nil || s.Length == 0 {
+		return err
+	}
+	if compress.ByPath(s.Path) == compress.Bzip2 {
+		file, err := e.openAt(ctx, s.Path, s.Start)
+		if err != nil {
+			return err
+		}
+		defer closeInput(file)
+		return readLines(e, s, compress.NewBzip2Split(file, s.Start, s.Start+s.Length), o, yield)
+	}
+	file, length, err := e.OpenSplit(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer closeInput(file)
+	return readLines(e, s, lines.Bounded(file, length), o, yield)
+}
+
+func readLines(e *Env, s Split, src lines.Source, o lines.Options, yield func(int64, []byte) bool) error {
+	o.Skipped = longLineReporter(e, s.Path)
+	r := lines.NewReader(src, s.Start, o)
+	defer r.Close()
+	for line, ok := r.Next(); ok; line, ok = r.Next() {
+		offset := r.Offset()
+		if e.At(s.Path, offset); offset == 0 {
+			warnOfUTF16(e, s.Path, line)
+		}
+		if !yield(offset, line) {
+			return nil
+		}
+	}
+	err := r.Err()
+	if err != nil {
+		e.At(s.Path, r.Offset())
+	}
+	if errors.As(err, new(lines.TooLongError)) {
+		return pastRecordLimit(err)
+	}
+	return err
+}
+
+// longLineReporter counts the lines that are skipped, and logs the first few.
+func longLineReporter(e *Env, path string) func(offset, size int64) {
+	logged := 0
+	return func(offset, size int64) {
+		if e.task != nil {
+			e.task.Counter("bobbin", "Long lines skipped").Add(1)
+			e.task.Progress()
+		}
+		if logged++; logged <= 10 {
+			e.Warn(fmt.Sprintf("%s at offset %d: skipped a line of %d bytes, as %s asks", path, offset, size, longLineSetting))
+		}
+	}
+}
+
+func warnOfUTF16(e *Env, path string, first []byte) {
+	if bytes.HasPrefix(first, []byte("\xff\xfe")) || bytes.HasPrefix(first, []byte("\xfe\xff")) {
+		e.Warn(path + " starts like UTF-16 or UTF-32 text, but its bytes pass through unchanged; convert it to UTF-8")
+	}
+}
+
+// KeyValueLines reads lines as Hadoop's KeyValueTextInputFormat does: the key is what comes before the first tab,
+// or before mapreduce.input.keyvaluelinerecordreader.key.value.separator. A line without one is all key.
+// The paths are as for [Lines].
+func KeyValueLines(paths ...string) Input[[]byte, []byte] {
+	return keyValueInput{Delimited("", paths...)}
+}
+
+type keyValueInput struct{ lines Input[int64, []byte] }
+
+// separator is, as in Hadoop, the low byte of the setting's first character.
+func (keyValueInput) separator(e *Env) (b byte, setting string) {
+	if setting, _ = e.Setting(keyEndSetting); setting == "" {
+		setting = "\t"
+	}
+	first, _ := utf8.DecodeRuneInString(setting)
+	return byte(first), setting
+}
+
+func (in keyValueInput) Splits(ctx context.Context, e *Env) ([]Split, error) {
+	if b, setting := in.separator(e); len(setting) > 1 {
+		e.Warn(fmt.Sprintf("%s is %q, but as in Hadoop only one byte ends a key: %q", keyEndSetting, setting, []byte{b}))
+	}
+	return in.lines.Splits(ctx, e)
+}
+
+func (in keyValueInput) Read(ctx context.Context, e *Env, s Split, yield func(key, value []byte) bool) error {
+	separator, _ := in.separator(e)
+	return in.lines.Read(ctx, e, s, func(_ int64, line []byte) bool {
+		if i := bytes.IndexByte(line, separator); i >= 0 {
+			return yield(line[:i:i], line[i+1:])
+		}
+		return yield(line, line[len(line):])
+	})
+}
+
+// NLines is [Lines] with n lines for each map task, as Hadoop's NLineInputFormat. It suits files of parameters:
+// the client reads them through. If n is 0, mapreduce.input.lineinputformat.linespermap gives it.
+func NLines(n int, paths ...string) Input[int64, []byte] { return nLineInput{n, paths} }
+
+type nLineInput struct {
+	n     int
+	paths []string
+}
+
+func (in nLineInput) Splits(ctx context.Context, e *Env) ([]Split, error) {
+	if in.n < 0 {
+		return nil, fmt.Errorf("NLines cannot give each map %d lines", in.n)
+	}
+	r := e.plan.Conf.Reader()
+	if in.n == 0 {
+		in.n = r.IntIn("mapreduce.input.lineinputformat.linespermap", 1, 1, math.MaxInt32)
+	}
+	o := lines.Options{MaxRecord: format.RecordLimit(r)}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	files, err := e.ListFiles(ctx, in.paths...)
+	if err != nil {
+		return nil, err
+	}
+	var splits []Split
+	for _, file := range files {
+		if splits, err = in.appendSplits(ctx, e, splits, file, o); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Path, err)
+		}
+	}
+	return splits, nil
+}
+
+// appendSplits cuts a file between lines.
+func (in nLineInput) appendSplits(ctx context.Context, e *Env, splits []Split, whole Split, o lines.Options) ([]Split, error) {
+	file, length, err := e.OpenSplit(ctx, whole)
+	if err != nil {
+		return nil, err
+	}
+	defer closeInput(file)
+	r := lines.NewReader(lines.Bounded(file, length), 0, o)
+	defer r.Close()
+	for count := 0; ; count++ {
+		if _, ok := r.Next(); !ok {
+			break
+		}
+		switch start := r.Offset(); {
+		case count%in.n != 0:
+			continue
+		case count > 0 && !isUncompressed(whole.Path):
+			return nil, fmt.Errorf("a compressed file cannot be cut after every %d lines; decompress it", in.n)
+		case len(splits) == format.MaxSplits:
+			return nil, fmt.Errorf("%d lines for each map make more than %d maps", in.n, format.MaxSplits)
+		case count > 0:
+			last := &splits[len(splits)-1]
+			last.Length = start - last.Start
+		}
+		splits = append(splits, Split{Path: whole.Path, Start: r.Offset(), Length: whole.Length - r.Offset()})
+	}
+	if errors.As(r.Err(), new(lines.TooLongError)) {
+		return nil, pastRecordLimit(r.Err())
+	}
+	return splits, r.Err()
+}
+
+func (in nLineInput) Read(ctx context.Context, e *Env, s Split, yield func(int64, []byte) bool) error {
+	o, err := lineInput{}.options(e)
+	if err != nil {
+		return err
+	}
+	file, length, err := e.OpenSplit(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer closeInput(file)
+	o.Delimiter, o.AtRecord = nil, true
+	return readLines(e, s, lines.Bounded(io.LimitReader(file, length), length), o, yield)
+}

@@ -1,0 +1,143 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/fs"
+)
+
+const (
+	recursiveSetting     = "mapreduce.input.fileinputformat.input.dir.recursive"
+	ignoreSubdirsSetting = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
+
+	// maxDepth stops a walk that symbolic links lead in a circle.
+	maxDepth = 100
+)
+
+type file struct {
+	fs.Info
+	blocks []fs.Block
+}
+
+type lister struct {
+	fs                       *fs.FS
+	threads                  int
+	recursive, ignoreSubdirs bool
+	mapFiles                 bool
+}
+
+func newLister(files *fs.FS, r *conf.Reader, mapFiles bool) *lister {
+	const filterSetting = "mapreduce.input.pathFilter.class"
+	if r.String(filterSetting, "") != "" {
+		r.Reject(filterSetting, "names a Java class, which bobbin cannot run; use a glob")
+	}
+	return &lister{
+		fs:            files,
+		threads:       r.IntIn("mapreduce.input.fileinputformat.list-status.num-threads", defaultThreads, 1, 1024),
+		recursive:     r.Bool(recursiveSetting, false),
+		ignoreSubdirs: r.Bool(ignoreSubdirsSetting, false),
+		mapFiles:      mapFiles,
+	}
+}
+
+// list returns the files that paths name, in the order of paths and then of names. A file named twice comes twice.
+func (l *lister) list(ctx context.Context, paths []string) ([]file, error) {
+	var patterns []string
+	for _, list := range paths {
+		patterns = append(patterns, splitList(list)...)
+	}
+	if len(patterns) == 0 {
+		return nil, errors.New("the input has no paths")
+	}
+	named, err := gather(ctx, l.threads, patterns, l.match)
+	if err != nil {
+		return nil, err
+	}
+	// Each round replaces all directories by their entries, so that one level is listed in parallel.
+	for depth := 0; slices.ContainsFunc(named, isDir); depth++ {
+		named, err = gather(ctx, l.threads, named, func(ctx context.Context, entry fs.Info) ([]fs.Info, error) {
+			return l.open(ctx, entry, depth)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if len(named) > MaxSplits {
+			return nil, fmt.Errorf("the input has more than %d files; divide the job", MaxSplits)
+		}
+	}
+	return gather(ctx, l.threads, named, func(ctx context.Context, entry fs.Info) ([]file, error) {
+		blocks, err := l.fs.Blocks(ctx, entry)
+		return []file{{entry, blocks}}, err
+	})
+}
+
+func isDir(entry fs.Info) bool { return entry.IsDir }
+
+func isHidden(entry fs.Info) bool {
+	name := fs.Base(entry.Path)
+	return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
+}
+
+// match returns the visible files and directories that a pattern matches, which must be some.
+func (l *lister) match(ctx context.Context, pattern string) ([]fs.Info, error) {
+	matches, err := glob(ctx, l.fs, l.threads, pattern)
+	if err != nil {
+		return nil, fmt.Errorf("input %w", err)
+	}
+	first := matches[0].Path
+	if matches = slices.DeleteFunc(matches, isHidden); len(matches) == 0 {
+		return nil, fmt.Errorf(`input %s is hidden: as in Hadoop, names that start with "_" or "." are never read; rename it`, first)
+	}
+	return matches, nil
+}
+
+// open returns what stands for an entry: itself, or what is inside it.
+func (l *lister) open(ctx context.Context, entry fs.Info, depth int) ([]fs.Info, error) {
+	switch {
+	case !entry.IsDir:
+		return []fs.Info{entry}, nil
+	case depth == maxDepth:
+		return nil, fmt.Errorf("input %s is more than %d directories deep", entry.Path, maxDepth)
+	case depth == 0 || l.recursive:
+		entries, err := l.fs.List(ctx, entry.Path)
+		return slices.DeleteFunc(entries, isHidden), err
+	}
+	if l.mapFiles {
+		if data, err := l.fs.Stat(ctx, fs.Join(entry.Path, "data")); !errors.Is(err, os.ErrNotExist) {
+			return []fs.Info{data}, err
+		}
+	}
+	if l.ignoreSubdirs {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the input holds the directory %s; set %s=true to read it, or %s=true to pass over it",
+		entry.Path, recursiveSetting, ignoreSubdirsSetting)
+}
+
+// gather calls f for every item, several at a time, and joins the results in the items' order.
+func gather[T, R any](ctx context.Context, threads int, items []T, f func(context.Context, T) ([]R, error)) ([]R, error) {
+	results := make([][]R, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	for first := range min(threads, len(items)) {
+		group.Go(func() (err error) {
+			for i := first; i < len(items) && err == nil; i += threads {
+				if err = context.Cause(ctx); err == nil {
+					results[i], err = f(ctx, items[i])
+				}
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(results...), nil
+}

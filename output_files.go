@@ -1,0 +1,144 @@
+package bobbin
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/bobbin-mr/bobbin/internal/compress"
+	"github.com/bobbin-mr/bobbin/internal/format"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+)
+
+// A FileFormat says how records are laid out in a file, for [NewFileOutput].
+type FileFormat[K, V any] struct {
+	// Extension, such as ".csv", ends each file's name. It may be empty.
+	Extension string
+	// Compressible says that the whole file goes through the job's codec, and takes its extension too,
+	// when mapreduce.output.fileoutputformat.compress is true.
+	Compressible bool
+	// Check, if set, runs in the client and refuses a job that could not be written.
+	Check func(e *Env) error
+	// NewWriter starts a file. w is buffered, and is closed after the Writer has been.
+	NewWriter func(t *Task, w io.Writer) (Writer[K, V], error)
+}
+
+// A FileOutput is an [Output] in which each task writes a file of its own, such as part-r-00000,
+// to a directory that does not exist before the job.
+type FileOutput[K, V any] struct {
+	dir    string
+	format FileFormat[K, V]
+	base   string
+	nameOf func(K, V) string
+	lazy   bool
+}
+
+// NewFileOutput makes an output of files in a format of your own.
+func NewFileOutput[K, V any](dir string, format FileFormat[K, V]) FileOutput[K, V] {
+	return FileOutput[K, V]{dir: dir, format: format, base: "part"}
+}
+
+// Lazy returns an output in which a task with no records leaves no file.
+func (o FileOutput[K, V]) Lazy() FileOutput[K, V] {
+	o.lazy = true
+	return o
+}
+
+// Named returns an output whose files have another name than "part", so that several can share a directory.
+// The name may hold slashes: "bad/rows" gives bad/rows-r-00000.
+func (o FileOutput[K, V]) Named(name string) FileOutput[K, V] {
+	o.base, o.nameOf = name, nil
+	return o
+}
+
+// NamedBy is [FileOutput.Named] with a name for each record, such as "2024/06/part".
+//
+// A task keeps up to bobbin.output.max.open.files open, and then closes the one that it used least recently.
+// A record for a closed file fails the job. So any number of names will do if records come sorted by them.
+func (o FileOutput[K, V]) NamedBy(name func(key K, value V) string) FileOutput[K, V] {
+	o.nameOf = name
+	return o
+}
+
+// Check implements [Output].
+func (o FileOutput[K, V]) Check(ctx context.Context, e *Env) error {
+	if o.format.NewWriter == nil {
+		return errors.New("a FileOutput needs a FileFormat with a NewWriter")
+	}
+	_, codecErr := o.codec(e)
+	_, limitErr := openFileLimit(e)
+	err := cmp.Or(codecErr, limitErr)
+	if err == nil && o.format.Check != nil {
+		err = o.format.Check(e)
+	}
+	if err != nil {
+		return err
+	}
+	return e.ClaimOutput(ctx, o.dir)
+}
+
+func (o FileOutput[K, V]) codec(e *Env) (*compress.Codec, error) {
+	if !o.format.Compressible {
+		return nil, nil
+	}
+	return format.OutputCodec(e.plan.Conf)
+}
+
+// Open implements [Output].
+func (o FileOutput[K, V]) Open(t *Task) (Writer[K, V], error) {
+	if o.nameOf != nil {
+		return newRouter(t, o.nameOf, o.create)
+	}
+	if o.lazy {
+		return newRouter(t, func(K, V) string { return o.base }, o.create)
+	}
+	return o.create(t, o.base)
+}
+
+func (o FileOutput[K, V]) create(t *Task, base string) (Writer[K, V], error) {
+	codec, err := o.codec(t.env)
+	if err != nil {
+		return nil, plan.NoRetry(err)
+	}
+	name := t.PartName(base) + o.format.Extension
+	if codec != nil {
+		name += codec.Extension
+	}
+	file, err := t.Create(o.dir, name)
+	if err != nil {
+		return nil, err
+	}
+	buffer := bufio.NewWriterSize(file, outputBufferSize)
+	steps := []func() error{buffer.Flush, file.Close}
+	if codec != nil {
+		packer := codec.NewWriter(buffer)
+		buffer = bufio.NewWriterSize(packer, outputBufferSize)
+		steps = append([]func() error{buffer.Flush, packer.Close}, steps...)
+	}
+	w, err := o.format.NewWriter(t, buffer)
+	if err != nil {
+		return nil, fmt.Errorf("starting %s: %w", name, err)
+	}
+	return &fileWriter[K, V]{w, steps}, nil
+}
+
+const outputBufferSize = 128 << 10
+
+// fileWriter closes what lies under a format's writer too.
+type fileWriter[K, V any] struct {
+	Writer[K, V]
+	steps []func() error
+}
+
+func (w *fileWriter[K, V]) Close() error {
+	err := w.Writer.Close()
+	for _, step := range w.steps {
+		if err == nil {
+			err = step()
+		}
+	}
+	return err
+}
