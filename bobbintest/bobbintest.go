@@ -1,0 +1,119 @@
+// Package bobbintest runs a job inside a test's own process: no cluster, no TestMain, and breakpoints and
+// coverage work as usual.
+//
+//	out := bobbintest.OutputDir(t)
+//	bobbintest.Run(t, count, paths{bobbintest.File(t, "a b a\n"), out})
+//	got := bobbintest.Lines(t, out) // ["a\t2", "b\t1"]
+//
+// It is deliberately unkind, to bring out mistakes that a small real run would hide. Each job runs three times,
+// with the combiner applied never, once, and again and again to runs of a few records, and the output
+// must be the same each time (but for SequenceFiles and Avro files, which never are).
+// Borrowed byte slices are overwritten as soon as their loan ends.
+package bobbintest
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bobbin-mr/bobbin"
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/counters"
+)
+
+// A Result holds the counters of a job that has succeeded.
+type Result struct{ counters counters.Values }
+
+// Counter is as [bobbin.Result.Counter]. Of Hadoop's own counters, only those of records read and written are kept.
+func (r *Result) Counter(group, name string) int64 { return r.counters.Find(group, name) }
+
+// Run runs a job on local files, and stops the test if it fails. The options are Hadoop's generic ones, such as
+// "-Dmapreduce.job.reduces=2"; the site's configuration is not read. With -files or -archives, Run changes
+// the working directory, so the test cannot be parallel.
+func Run[P any](t testing.TB, job *bobbin.Def[P], params P, options ...string) *Result {
+	t.Helper()
+	result, err := Try(t, job, params, options...)
+	if err != nil {
+		t.Fatalf("job %s: %v", job.Name(), err)
+	}
+	return result
+}
+
+// Try is [Run] for a job that is expected to fail: it returns the error.
+func Try[P any](t testing.TB, job *bobbin.Def[P], params P, options ...string) (*Result, error) {
+	t.Helper()
+	generic, rest, err := conf.ParseGeneric(options)
+	if err != nil || len(rest) > 0 {
+		t.Fatalf("the options %q are not all generic ones: %v", options, err)
+	}
+	r, err := newRunner(context.Background(), t, job.Name(), params, generic)
+	if err != nil {
+		return nil, err
+	}
+	defer r.env.FS.Close()
+	total, err := r.runEveryWay()
+	if err != nil {
+		return nil, err
+	}
+	return &Result{total}, nil
+}
+
+// File writes an input file that lasts as long as the test, and returns its path.
+func File(t testing.TB, content string) string {
+	t.Helper()
+	path := filepath.Join(tempDir(t), "input")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// OutputDir returns the path of a directory that does not exist yet, and that goes when the test ends.
+func OutputDir(t testing.TB) string {
+	t.Helper()
+	return filepath.Join(tempDir(t), "output")
+}
+
+// tempDir is not t.TempDir, whose name follows the test's and so may hold a comma or a glob.
+func tempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "bobbintest")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+// Lines returns the lines of all the output files under dir, file after file in the order of their names.
+func Lines(t testing.TB, dir string) (lines []string) {
+	t.Helper()
+	files, err := readTree(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		for line := range strings.Lines(files[name]) {
+			lines = append(lines, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return lines
+}
+
+// readTree returns the contents of the files under dir by path, less Hadoop's hidden ones.
+func readTree(dir string) (map[string]string, error) {
+	files := map[string]string{}
+	return files, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.ContainsAny(entry.Name()[:1], "_.") {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		files[path] = string(data)
+		return err
+	})
+}

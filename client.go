@@ -1,0 +1,102 @@
+package bobbin
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/console"
+	"github.com/bobbin-mr/bobbin/internal/fs"
+	"github.com/bobbin-mr/bobbin/internal/login"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+)
+
+// Options configure a [Client]. With none, it uses the cluster that HADOOP_CONF_DIR describes, or else this machine.
+type Options struct {
+	ConfDir   string            // holds the site files; the default is from HADOOP_CONF_DIR
+	ConfFiles []string          // more such files, as -conf
+	Settings  map[string]string // outrank all files, as -D
+	Files     []string          // for every job, as -files; see [Job.AddFile]
+	Archives  []string          // for every job, as -archives
+
+	// Progress receives Hadoop's progress lines and counters, with a live bar if it is a terminal. Nil is silent.
+	Progress io.Writer
+
+	_ struct{} // so that fields can be added
+}
+
+// ParseOptions takes Hadoop's generic options off the front of a command line, and returns the rest.
+func ParseOptions(args []string) (Options, []string, error) {
+	g, rest, err := conf.ParseGeneric(args)
+	if err != nil {
+		return Options{}, nil, err
+	}
+	o := Options{ConfFiles: g.ConfFiles, Files: g.Files, Archives: g.Archives, Settings: map[string]string{}}
+	g.ConfFiles = nil
+	given := conf.New() // resolves -fs, -jt and deprecated names, so that the last word on a setting wins
+	if err := g.Apply(given); err != nil {
+		return Options{}, nil, err
+	}
+	for name := range given.All() {
+		if given.IsSet(name) {
+			o.Settings[name], _ = given.Raw(name)
+		}
+	}
+	return o, rest, nil
+}
+
+// A Client runs jobs, any number at once: on YARN if mapreduce.framework.name is yarn, and otherwise
+// embedded, in child processes on this machine. It is safe for concurrent use.
+type Client struct {
+	conf            *conf.Conf
+	user            *login.User
+	fs              *fs.FS
+	console         *console.Console
+	files, archives []string
+}
+
+// NewClient reads the configuration. It connects to nothing until that is needed.
+func NewClient(ctx context.Context, o Options) (*Client, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	c, err := conf.Load(cmp.Or(o.ConfDir, conf.Dir()))
+	if err != nil {
+		return nil, err
+	}
+	generic := conf.Generic{ConfFiles: o.ConfFiles}
+	for _, name := range slices.Sorted(maps.Keys(o.Settings)) {
+		generic.Settings = append(generic.Settings, conf.Setting{Key: name, Value: o.Settings[name]})
+	}
+	if err := generic.Apply(c); err != nil {
+		return nil, err
+	}
+	user, err := login.Current(c)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{
+		conf: c, user: user, fs: fs.New(c, user), console: console.New(o.Progress),
+		files: slices.Clone(o.Files), archives: slices.Clone(o.Archives),
+	}, nil
+}
+
+// Close releases the client's connections. Jobs that it has started go on, and their handles still work.
+func (c *Client) Close() error {
+	c.fs.Close()
+	return nil
+}
+
+// Setting returns a setting's value, with its variables expanded, and whether it has one.
+func (c *Client) Setting(name string) (string, bool) { return c.conf.Lookup(name) }
+
+// RemoveAll deletes a file or a directory tree, such as the output of an earlier job, without using the trash.
+// A path that does not exist is no error.
+func (c *Client) RemoveAll(ctx context.Context, path string) error { return c.fs.RemoveAll(ctx, path) }
+
+func (c *Client) newEnv() *Env {
+	return &Env{plan: &plan.Env{Conf: c.conf.Clone(), FS: c.fs, Warn: c.console.Warn}}
+}

@@ -1,0 +1,121 @@
+package bobbin
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+
+	"github.com/bobbin-mr/bobbin/internal/record"
+	"github.com/bobbin-mr/bobbin/internal/writable"
+)
+
+// A Codec says how values of type T are stored, ordered, hashed and printed.
+// Those named after a Hadoop Writable have its bytes, order, hash and text.
+type Codec[T any] struct {
+	class  string // the Writable's Java class, if there is one
+	encode func(dst []byte, v T) []byte
+	decode func(data []byte) (T, error) // the result may share data's bytes
+	text   func(dst []byte, v T) []byte
+	hash   func(data []byte) int32
+	order  record.Order
+
+	// fold, if set, applies f to encoded values in place, with fewer calls than decode and encode would take.
+	fold func(f func(a, b T) T) func(acc, value []byte) []byte
+	// leading, if set, returns a function that cuts an encoded value off after the named fields.
+	leading func(fields []string) (func(data []byte) []byte, error)
+	err     error // why the codec cannot be used
+}
+
+// NewCodec makes a codec from a function that appends the bytes of a value to dst, and its inverse.
+// Keys are ordered by those bytes, and values print as they do with package fmt.
+func NewCodec[T any](encode func(dst []byte, v T) []byte, decode func(data []byte) (T, error)) Codec[T] {
+	return Codec[T]{
+		encode: encode,
+		decode: decode,
+		text:   func(dst []byte, v T) []byte { return fmt.Append(dst, v) },
+		hash:   writable.HashBytes,
+		order:  record.Order{Layout: record.Raw},
+	}
+}
+
+// WithText returns a copy of c that prints a value in text output by appending it to dst.
+func (c Codec[T]) WithText(text func(dst []byte, v T) []byte) Codec[T] {
+	c.text = text
+	return c
+}
+
+// check reports a codec that was not made by this package, or for a type that it cannot store.
+func (c Codec[T]) check() error {
+	if c.err == nil && c.encode == nil {
+		return fmt.Errorf("%T is not initialised; use one of bobbin's codecs, or NewCodec", c)
+	}
+	return c.err
+}
+
+const textClass = "org.apache.hadoop.io.Text"
+
+// Text is Hadoop's Text. It carries any bytes, UTF-8 or not.
+// A decoded slice is borrowed: it is valid until the next record is read.
+var Text = Codec[[]byte]{
+	class:  textClass,
+	encode: writable.AppendText,
+	decode: decodeText,
+	text:   func(dst, v []byte) []byte { return append(dst, v...) },
+	hash:   hashText,
+	order:  record.Order{Layout: record.Text},
+}
+
+// String is Text as a Go string. It is safe to keep, and costs an allocation for each record read.
+var String = Codec[string]{
+	class:  textClass,
+	encode: writable.AppendString,
+	decode: func(data []byte) (string, error) {
+		body, err := decodeText(data)
+		return string(body), err
+	},
+	text:  func(dst []byte, v string) []byte { return append(dst, v...) },
+	hash:  hashText,
+	order: record.Order{Layout: record.Text},
+}
+
+// Long is Hadoop's LongWritable.
+var Long = Codec[int64]{
+	class:  "org.apache.hadoop.io.LongWritable",
+	encode: func(dst []byte, v int64) []byte { return binary.BigEndian.AppendUint64(dst, uint64(v)) },
+	decode: func(data []byte) (int64, error) {
+		if len(data) != 8 {
+			return 0, fmt.Errorf("a LongWritable has 8 bytes, not %d", len(data))
+		}
+		return int64(binary.BigEndian.Uint64(data)), nil
+	},
+	text:  func(dst []byte, v int64) []byte { return strconv.AppendInt(dst, v, 10) },
+	hash:  func(data []byte) int32 { return int32(binary.BigEndian.Uint64(data)) },
+	order: record.Order{Layout: record.Signed},
+	fold:  foldLong,
+}
+
+func decodeText(data []byte) ([]byte, error) {
+	length, n := writable.VLong(data)
+	if n == 0 || length != int64(len(data)-n) {
+		return nil, fmt.Errorf("a Text of %d bytes does not start with its length", len(data))
+	}
+	return data[n:len(data):len(data)], nil
+}
+
+func hashText(data []byte) int32 { return writable.HashBytes(record.TextBody(data)) }
+
+func foldLong(f func(a, b int64) int64) func(acc, value []byte) []byte {
+	return func(acc, value []byte) []byte {
+		binary.BigEndian.PutUint64(acc, uint64(f(int64(binary.BigEndian.Uint64(acc)), int64(binary.BigEndian.Uint64(value)))))
+		return acc
+	}
+}
+
+// mustDecode is for bytes that the job itself encoded, in places that cannot return an error.
+func (c *Codec[T]) mustDecode(data []byte) T {
+	v, err := c.decode(data)
+	if err != nil {
+		panic(record.Abort{Err: fmt.Errorf("decoding map output: %w", err)})
+	}
+	return v
+}

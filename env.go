@@ -1,0 +1,119 @@
+package bobbin
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/bobbin-mr/bobbin/internal/plan"
+)
+
+// An Env gives inputs, outputs and tasks the job's settings and file systems.
+type Env struct {
+	plan *plan.Env
+
+	// The rest is used by the Env that a Read is given.
+	task      *Task // nil in the client
+	path      string
+	offset    int64
+	bytesRead atomic.Int64
+}
+
+// Setting returns a setting's value, with its variables expanded, and whether it has one.
+func (e *Env) Setting(name string) (string, bool) { return e.plan.Conf.Lookup(name) }
+
+// Settings yields all settings, sorted by name.
+func (e *Env) Settings() iter.Seq2[string, string] { return e.plan.Conf.All() }
+
+// Set changes a setting. From [Input.Splits] and [Output.Check] the change holds for the whole job.
+func (e *Env) Set(name, value string) { e.plan.Conf.Set(name, value) }
+
+// Warn tells the user something that does not stop the job. From a task it goes to the task's log.
+func (e *Env) Warn(message string) { e.plan.Warn(message) }
+
+// Open opens a file in any of the job's file systems. A path with no scheme is in the default one.
+func (e *Env) Open(ctx context.Context, path string) (io.ReadSeekCloser, error) {
+	f, err := e.plan.FS.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return countedFile{f, &e.bytesRead}, nil
+}
+
+type countedFile struct {
+	io.ReadSeekCloser
+	total *atomic.Int64
+}
+
+func (f countedFile) Read(p []byte) (int, error) {
+	n, err := f.ReadSeekCloser.Read(p)
+	f.total.Add(int64(n))
+	return n, err
+}
+
+// At records where the next record comes from, for [Task.Position] and for messages.
+// [Input.Read] calls it before each yield; it costs next to nothing.
+func (e *Env) At(path string, offset int64) { e.path, e.offset = path, offset }
+
+// Skip is [Task.Skip] for an [Input.Read] that meets a record it cannot parse. Call [Env.At] first.
+// Outside a task nothing may be skipped.
+func (e *Env) Skip(cause error) error {
+	if e.task == nil {
+		return cause
+	}
+	return e.task.Skip(cause)
+}
+
+// fractionOf estimates how much of a split has been read: by bytes where it is read with Open, else by offset.
+func (e *Env) fractionOf(s Split) float64 {
+	done := e.bytesRead.Load()
+	if done == 0 {
+		done = e.offset - s.Start
+	}
+	return float64(done) / float64(max(s.Length, 1))
+}
+
+// locate adds the current record's place to an error.
+func (e *Env) locate(err error) error {
+	if e.offset < 0 {
+		return fmt.Errorf("%s: %w", e.path, err)
+	}
+	return fmt.Errorf("%s at offset %d: %w", e.path, e.offset, err)
+}
+
+// ClaimOutput makes dir a directory that the job creates and commits, and that tasks can write to with
+// [Task.Create]. It fails with an error that matches [os.ErrExist] if dir exists. Several outputs may claim
+// the same directory, or one inside another.
+func (e *Env) ClaimOutput(ctx context.Context, dir string) error {
+	if dir == "" {
+		return fmt.Errorf("the output directory's name is empty: %w", os.ErrInvalid)
+	}
+	dir, err := e.plan.FS.Qualify(dir)
+	if err != nil {
+		return err
+	}
+	if _, _, claimed := outputDirOf(e.plan.OutputDirs, dir); claimed {
+		return nil
+	}
+	if err := e.plan.CheckAbsent(ctx, dir); err != nil {
+		return err
+	}
+	inside := func(other string) bool { return strings.HasPrefix(other, dir+"/") }
+	e.plan.OutputDirs = append(slices.DeleteFunc(e.plan.OutputDirs, inside), dir)
+	return nil
+}
+
+// outputDirOf finds the one of dirs that is, or holds, path. The rest of path is empty or starts with a slash.
+func outputDirOf(dirs []string, path string) (dir, rest string, ok bool) {
+	for _, dir := range dirs {
+		if rest, ok := strings.CutPrefix(path, dir); ok && (rest == "" || rest[0] == '/') {
+			return dir, rest, true
+		}
+	}
+	return "", "", false
+}

@@ -1,0 +1,115 @@
+package bobbin
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/submit"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+)
+
+// ErrKilled is matched by the error of a job that was killed, by this program or by anyone else.
+var ErrKilled = submit.ErrKilled
+
+// Run runs a job and waits for it. Cancelling ctx kills the job, and Run returns once it is gone.
+func (d *Def[P]) Run(ctx context.Context, c *Client, params P) (*Result, error) {
+	h, err := d.Start(ctx, c, params)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, h.Kill)()
+	result, err := h.Wait(context.WithoutCancel(ctx))
+	if errors.Is(err, ErrKilled) && ctx.Err() != nil {
+		err = cancelled{err, ctx.Err()}
+	}
+	return result, err
+}
+
+// cancelled reads as the job's error, and also matches the context's.
+type cancelled struct{ job, context error }
+
+func (c cancelled) Error() string   { return c.job.Error() }
+func (c cancelled) Unwrap() []error { return []error{c.job, c.context} }
+
+// Start checks and submits a job; ctx covers only that. A job on YARN goes on if the program exits,
+// and an embedded one is killed.
+//
+// Missing input gives an error that matches [os.ErrNotExist], and existing output one that matches [os.ErrExist].
+func (d *Def[P]) Start(ctx context.Context, c *Client, params P) (*Handle, error) {
+	if !initialised.Load() {
+		return nil, errors.New("bobbin.Init was not called; make it the first call in main, or in TestMain")
+	}
+	encoded, err := plan.EncodeParams(params)
+	if err != nil {
+		return nil, err
+	}
+	job, err := submit.Start(ctx, submit.Request{
+		Definition: d.name, Params: encoded, Conf: c.conf, User: c.user, Files: c.files, Archives: c.archives, Console: c.console,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Handle{job}, nil
+}
+
+// A Handle is a job that has been started. It is safe for concurrent use.
+type Handle struct{ job *submit.Job }
+
+// ID is the job's name, such as job_1700000000000_0001.
+func (h *Handle) ID() string { return h.job.ID.String() }
+
+// Status says how far a job has come.
+type Status struct {
+	Map, Reduce float64 // from 0 to 1
+	Done        bool    // Wait says how it ended
+
+	_ struct{} // so that fields can be added
+}
+
+// Status returns the latest news of the job, without waiting.
+func (h *Handle) Status() Status {
+	r := h.job.Report()
+	return Status{Map: r.MapProgress, Reduce: r.ReduceProgress, Done: r.Outcome != umbilical.Running}
+}
+
+// Kill asks for the job to end and its output to be removed; [Handle.Wait] says when that is done.
+// A job that has begun to commit may still succeed.
+func (h *Handle) Kill() { h.job.Kill() }
+
+// Wait returns when the job has ended. Cancelling ctx ends the wait, not the job.
+func (h *Handle) Wait(ctx context.Context) (*Result, error) {
+	if err := h.job.Wait(ctx); err != nil {
+		return nil, err
+	}
+	return &Result{h.ID(), h.job.Report().Counters}, nil
+}
+
+// A Result describes a job that has succeeded.
+type Result struct {
+	id       string
+	counters counters.Values
+}
+
+// ID is the job's name.
+func (r *Result) ID() string { return r.id }
+
+// Counter returns a counter's total, which is 0 if nothing counted. Hadoop's own counters go by the names that
+// the client prints, as in Counter("Map-Reduce Framework", "Map input records"), or by their Java names.
+func (r *Result) Counter(group, name string) int64 { return r.counters.Find(group, name) }
+
+// A CounterName is the group and name of a counter.
+type CounterName struct{ Group, Name string }
+
+// Counters yields every counter, in the order in which the client prints them.
+func (r *Result) Counters() iter.Seq2[CounterName, int64] {
+	return func(yield func(CounterName, int64) bool) {
+		for _, e := range r.counters.Entries() {
+			if !yield(CounterName(e.Printed()), e.Value) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package bobbin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/am"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+	"github.com/bobbin-mr/bobbin/task"
+)
+
+var initialised atomic.Bool
+
+// Init must be the first call in main, or in TestMain. A job's ApplicationMaster and workers are copies of
+// the program, and in those Init does their work and never returns.
+func Init() {
+	switch os.Getenv(umbilical.EnvRole) {
+	case umbilical.RoleMaster, umbilical.RoleEmbeddedMaster:
+		os.Exit(am.Main())
+	case umbilical.RoleWorker:
+		os.Exit(task.Main())
+	}
+	initialised.Store(true)
+}
+
+// Main is the whole of main for a command that runs jobs, and never returns.
+//
+// It calls [Init], takes Hadoop's generic options (-D, -conf, -fs, -jt, -files, -archives) off the front of the
+// command line, and calls run with a client and the remaining arguments. Progress goes to standard error.
+// An interrupt cancels ctx, which kills a running job; a second one ends the program at once.
+// The exit status is 0 if run returns nil, 130 after an interrupt, and otherwise 1.
+func Main(run func(ctx context.Context, c *Client, args []string) error) {
+	Init()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// Under a launcher one Ctrl-C arrives twice: from the terminal, and passed on.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	err := runCommand(ctx, run)
+	if err == nil {
+		os.Exit(0)
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
+	if ctx.Err() != nil {
+		os.Exit(130)
+	}
+	os.Exit(1)
+}
+
+func runCommand(ctx context.Context, run func(context.Context, *Client, []string) error) error {
+	options, args, err := ParseOptions(os.Args[1:])
+	if err != nil {
+		return err
+	}
+	options.Progress = os.Stderr
+	c, err := NewClient(ctx, options)
+	if err != nil {
+		return err
+	}
+	return errors.Join(run(ctx, c, args), c.Close())
+}

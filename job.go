@@ -1,0 +1,84 @@
+package bobbin
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+)
+
+// A Def is a kind of job: a named function of parameters of type P.
+type Def[P any] struct{ name string }
+
+// Define registers a kind of job. Call it at package level, so that it also runs in the job's workers.
+//
+// build describes the job for the given parameters. It runs in the client and again in every attempt, so
+// it does no I/O and reads no variable that main sets: only P and the settings reach tasks.
+// P travels as JSON, in a file that only its user can read.
+func Define[P any](name string, build func(*Job, P) error) *Def[P] {
+	fresh := plan.Register(name, func(c *conf.Conf, encoded []byte) (*plan.Job, error) {
+		var params P
+		if err := json.Unmarshal(encoded, &params); err != nil {
+			return nil, fmt.Errorf("decoding the job's parameters: %w", err)
+		}
+		j := &Job{plan: plan.Job{Conf: c}}
+		if err := build(j, params); err != nil {
+			return nil, err
+		}
+		if err := j.finish(); err != nil {
+			return nil, fmt.Errorf("job %s: %w", name, err)
+		}
+		return &j.plan, nil
+	})
+	if !fresh {
+		panic("bobbin: two jobs are defined as " + name)
+	}
+	return &Def[P]{name}
+}
+
+// Name is the name given to [Define], and the job's name unless mapreduce.job.name is set.
+func (d *Def[P]) Name() string { return d.name }
+
+// A Job is a job being described: by [NewShuffle], [Map] and [Reduce], or by [MapOnly].
+type Job struct {
+	plan plan.Job
+	// complete fills in the plan once build has returned, so that build may work in any order.
+	complete func() error
+	err      error
+}
+
+// Setting returns a setting's value, with its variables expanded, and whether it has one.
+func (j *Job) Setting(name string) (string, bool) { return j.plan.Conf.Lookup(name) }
+
+// Set gives a setting a value for this job. It outranks the site's files and -D.
+func (j *Job) Set(name, value string) { j.plan.Conf.Set(name, value) }
+
+// AddFile puts a file in the working directory of every attempt, as -files does.
+// A path with no scheme is on the client's machine, and "path#alias" gives the file another name.
+func (j *Job) AddFile(path string) { j.plan.Files = append(j.plan.Files, path) }
+
+// AddArchive is [Job.AddFile] for a zip, jar, tar or tar.gz archive, which appears unpacked, as with -archives.
+func (j *Job) AddArchive(path string) { j.plan.Archives = append(j.plan.Archives, path) }
+
+// refuse keeps the first mistake in the job's description.
+func (j *Job) refuse(err error) { j.err = cmp.Or(j.err, err) }
+
+func (j *Job) setShape(complete func() error) {
+	if j.complete != nil {
+		j.refuse(errors.New("a job has one NewShuffle or one MapOnly; run two jobs"))
+	}
+	j.complete = complete
+}
+
+func (j *Job) finish() error {
+	if j.complete == nil {
+		j.refuse(errors.New("it has nothing to do; call NewShuffle or MapOnly"))
+	}
+	if j.err != nil {
+		return j.err
+	}
+	return j.complete()
+}

@@ -1,0 +1,152 @@
+package bobbin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/split"
+)
+
+// A Mapper is called once for each map task. It ranges over the records of its split, once, and emits any
+// number of its own.
+//
+// A record's bytes are borrowed until the next is read. emit copies what it is given, and is not safe for
+// concurrent use. If emit fails, it ends the task by a panic, so call it on the mapper's own goroutine.
+type Mapper[KI, VI, K, V any] func(t *Task, records iter.Seq2[KI, VI], emit func(K, V)) error
+
+// Map adds an input and its mapper to a job. A nil mapper passes records on unchanged.
+func Map[KI, VI, K, V any](s *Shuffle[K, V], in Input[KI, VI], m Mapper[KI, VI, K, V]) {
+	m = orIdentityMapper(s.job, m)
+	addInput(s.job, in, func(t *Task, records iter.Seq2[KI, VI], collect func(key, value []byte) error) error {
+		if s.direct != nil {
+			return writeOutput(t, s.direct, counters.MapOutputRecords, func(emit func(K, V)) error { return m(t, records, emit) })
+		}
+		return m(t, records, s.encoder(t, collect))
+	})
+}
+
+// MapOnly describes a job with no sort and no reducers: each mapper writes to the output.
+// A nil mapper passes records on unchanged.
+func MapOnly[KI, VI, K, V any](j *Job, in Input[KI, VI], out Output[K, V], m Mapper[KI, VI, K, V]) {
+	m = orIdentityMapper(j, m)
+	j.setShape(func() error { return nil })
+	addCheck(j, out)
+	addInput(j, in, func(t *Task, records iter.Seq2[KI, VI], _ func(key, value []byte) error) error {
+		return writeOutput(t, out, counters.MapOutputRecords, func(emit func(K, V)) error { return m(t, records, emit) })
+	})
+}
+
+func orIdentityMapper[KI, VI, K, V any](j *Job, m Mapper[KI, VI, K, V]) Mapper[KI, VI, K, V] {
+	if m != nil {
+		return m
+	}
+	var identity Mapper[K, V, K, V] = func(_ *Task, records iter.Seq2[K, V], emit func(K, V)) error {
+		for key, value := range records {
+			emit(key, value)
+		}
+		return nil
+	}
+	m, ok := any(identity).(Mapper[KI, VI, K, V])
+	if !ok {
+		j.refuse(fmt.Errorf("a nil mapper cannot turn (%T, %T) into (%T, %T)", *new(KI), *new(VI), *new(K), *new(V)))
+	}
+	return m
+}
+
+func addInput[K, V any](j *Job, in Input[K, V], body func(*Task, iter.Seq2[K, V], func(key, value []byte) error) error) {
+	j.plan.Inputs = append(j.plan.Inputs, plan.Input{
+		Splits: func(ctx context.Context, e *plan.Env) ([]split.Split, error) {
+			splits, err := in.Splits(ctx, &Env{plan: e})
+			planned := make([]split.Split, len(splits))
+			for i, s := range splits {
+				planned[i] = s.planned()
+			}
+			return planned, err
+		},
+		Map: func(a *plan.Attempt, collect func(key, value []byte) error) error {
+			t := newTask(a)
+			t.input = &Env{plan: &a.Env, task: t, path: a.Split.Path, offset: -1}
+			r := &splitReader[K, V]{task: t, in: in}
+			err := t.run(func() error {
+				err := body(t, r.all, collect)
+				if r.err != nil { // the mapper saw only an early end, so this is the cause of whatever it says
+					return r.err
+				}
+				return err
+			})
+			r.publish()
+			if err != nil && a.Split.Path != "" {
+				return t.input.locate(err)
+			}
+			return err
+		},
+	})
+}
+
+// splitReader feeds a mapper, and keeps the attempt's counters and progress up to date.
+type splitReader[K, V any] struct {
+	task    *Task
+	in      Input[K, V]
+	started bool
+	err     error
+
+	records        int64 // not yet published
+	publishedBytes int64
+}
+
+func (r *splitReader[K, V]) all(yield func(K, V) bool) {
+	a := r.task.attempt
+	if r.started {
+		r.err = plan.NoRetry(errors.New("a mapper can range over its records only once; iter.Pull2 reads them in stages"))
+		return
+	}
+	r.started = true
+	if a.Scribble {
+		yield = scribbling(yield)
+	}
+	var seen uint32
+	r.err = r.in.Read(a.Ctx, r.task.input, r.task.Split(), func(key K, value V) bool {
+		if a.Ticked(&seen) {
+			r.publish()
+			if a.Ctx.Err() != nil {
+				return false
+			}
+		}
+		r.records++
+		return yield(key, value)
+	})
+	if cause := context.Cause(a.Ctx); cause != nil {
+		r.err = cause
+	}
+}
+
+func (r *splitReader[K, V]) publish() {
+	a, bytesRead := r.task.attempt, r.task.input.bytesRead.Load()
+	a.Counters.Add(counters.MapInputRecords, r.records)
+	a.Counters.Add(counters.InputBytesRead, bytesRead-r.publishedBytes)
+	r.records, r.publishedBytes = 0, bytesRead
+	a.SetFraction(r.task.input.fractionOf(r.task.Split()))
+}
+
+// scribbling lends yield copies of byte slices, and spoils them when it returns.
+func scribbling[K, V any](yield func(K, V) bool) func(K, V) bool {
+	return func(key K, value V) bool {
+		defer lendCopy(&key)()
+		defer lendCopy(&value)()
+		return yield(key, value)
+	}
+}
+
+func lendCopy(v any) (spoil func()) {
+	p, ok := v.(*[]byte)
+	if !ok {
+		return func() {}
+	}
+	loan := append([]byte{}, *p...)
+	*p = loan
+	return func() { plan.Spoil(loan) }
+}

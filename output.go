@@ -1,0 +1,80 @@
+package bobbin
+
+import (
+	"context"
+	"errors"
+
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/record"
+)
+
+// An Output is a destination for records. Making one does no I/O.
+type Output[K, V any] interface {
+	// Check runs in the client, and refuses a job whose output could not be written.
+	// An output of files calls [Env.ClaimOutput] here.
+	Check(ctx context.Context, e *Env) error
+	// Open starts the output of one attempt. Nothing may become visible before the attempt commits:
+	// make files with [Task.Create], and for anything else use [Task.OnCommit] and [Task.Cleanup].
+	Open(t *Task) (Writer[K, V], error)
+}
+
+// A Writer takes the records of one attempt.
+type Writer[K, V any] interface {
+	// Write must not keep the bytes of key or value.
+	Write(key K, value V) error
+	// Close is called only if the attempt has succeeded so far.
+	Close() error
+}
+
+// AddOutput gives a job one more output, which is committed with the others. A mapper or reducer calls
+// the result with its task to get a function that emits there.
+func AddOutput[K, V any](j *Job, out Output[K, V]) func(*Task) func(K, V) {
+	addCheck(j, out)
+	key := new(byte) // identifies this output among a task's
+	return func(t *Task) func(K, V) {
+		if t.combining {
+			panic(record.Abort{Err: plan.NoRetry(errors.New("a combiner cannot write to an output, because it may run any number of times"))})
+		}
+		if emit, ok := t.sideOutputs[key]; ok {
+			return emit.(func(K, V))
+		}
+		emit, _ := openOutput(t, out)
+		t.sideOutputs[key] = emit
+		return emit
+	}
+}
+
+func addCheck[K, V any](j *Job, out Output[K, V]) {
+	j.plan.Checks = append(j.plan.Checks, func(ctx context.Context, e *plan.Env) error {
+		return out.Check(ctx, &Env{plan: e})
+	})
+}
+
+// openOutput returns a function that writes to out, and where that counts the records. The task closes the writer.
+func openOutput[K, V any](t *Task, out Output[K, V]) (emit func(K, V), written *int64) {
+	w, err := out.Open(t)
+	if err != nil {
+		panic(record.Abort{Err: err})
+	}
+	t.writers = append(t.writers, w.Close)
+	written = new(int64)
+	var seen uint32
+	return func(key K, value V) {
+		if err := w.Write(key, value); err != nil {
+			t.abort(err)
+		}
+		*written++
+		if t.attempt.Ticked(&seen) {
+			t.abortIfCancelled()
+		}
+	}, written
+}
+
+// writeOutput runs body with the job's main output.
+func writeOutput[K, V any](t *Task, out Output[K, V], records counters.ID, body func(emit func(K, V)) error) error {
+	emit, written := openOutput(t, out)
+	err := body(emit)
+	t.attempt.Counters.Add(records, *written)
+	return err
+}

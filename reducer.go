@@ -1,0 +1,199 @@
+package bobbin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/record"
+)
+
+// A Reducer is called once for each reduce task. It ranges over the groups of its partition, once and in
+// order, and emits any number of records. emit behaves as a [Mapper]'s does.
+type Reducer[K, V, KO, VO any] func(t *Task, groups Groups[K, V], emit func(KO, VO)) error
+
+// Groups yields each group's first key and its values. The key stays valid for the whole group.
+type Groups[K, V any] = iter.Seq2[K, *Values[K, V]]
+
+// Values streams the values of the current group, which may be larger than memory.
+// Those that are not read are skipped.
+type Values[K, V any] struct {
+	task     *Task
+	stream   record.Stream
+	keys     *Codec[K]
+	values   *Codec[V]
+	grouping grouping
+
+	key, value []byte // the stream's current record
+	first      []byte // a copy of the group's first key
+	state      valuesState
+	err        error
+
+	seen            uint32
+	records, groups int64 // not yet published
+}
+
+type valuesState uint8
+
+const (
+	beforeStart valuesState = iota
+	atFirstValue
+	inGroup
+	atNextGroup
+	atEnd
+)
+
+// Next returns the group's next value, if it has one. The value's bytes are borrowed until the next call.
+func (v *Values[K, V]) Next() (value V, ok bool) {
+	if !v.step() {
+		return value, false
+	}
+	return v.values.mustDecode(v.value), true
+}
+
+// All yields the values that have not been read yet.
+func (v *Values[K, V]) All() iter.Seq[V] {
+	return func(yield func(V) bool) {
+		for v.step() && yield(v.values.mustDecode(v.value)) {
+		}
+	}
+}
+
+// Key is the key that came with the latest value. It differs from the group's only under [Shuffle.Group].
+// Its bytes are borrowed until the next value is read.
+func (v *Values[K, V]) Key() K {
+	if v.state == inGroup {
+		return v.keys.mustDecode(v.key)
+	}
+	return v.keys.mustDecode(v.first)
+}
+
+// step moves to the group's next record.
+func (v *Values[K, V]) step() bool {
+	if v.state == atFirstValue {
+		v.state = inGroup
+		return true
+	}
+	if v.state != inGroup || !v.read() {
+		return false
+	}
+	if string(v.key) != string(v.first) && (v.grouping.holds == nil || !v.grouping.holds(v.key)) {
+		v.state = atNextGroup
+		return false
+	}
+	return true
+}
+
+func (v *Values[K, V]) read() (ok bool) {
+	if a := v.task.attempt; a.Ticked(&v.seen) {
+		v.publish()
+		if v.err = context.Cause(a.Ctx); v.err != nil {
+			v.state = atEnd
+			return false
+		}
+	}
+	if v.key, v.value, ok = v.stream.Next(); !ok {
+		v.state, v.err = atEnd, v.stream.Err()
+		return false
+	}
+	v.records++
+	return true
+}
+
+func (v *Values[K, V]) allGroups(yield func(K, *Values[K, V]) bool) {
+	if v.state != beforeStart {
+		v.err = plan.NoRetry(errors.New("a reducer can range over its groups only once"))
+		return
+	}
+	for more := v.read(); more; more = v.state == atNextGroup {
+		if v.task.attempt.Scribble {
+			plan.Spoil(v.first)
+			v.first = nil
+		}
+		v.first, v.state = append(v.first[:0], v.key...), atFirstValue
+		if v.grouping.start != nil {
+			v.grouping.start(v.first)
+		}
+		v.groups++
+		if !yield(v.keys.mustDecode(v.first), v) {
+			return
+		}
+		for v.step() {
+		}
+	}
+}
+
+// publish adds to the reducer's counters. A combiner's are kept by whoever runs it.
+func (v *Values[K, V]) publish() {
+	if !v.task.combining {
+		v.task.attempt.Counters.Add(counters.ReduceInputRecords, v.records)
+		v.task.attempt.Counters.Add(counters.ReduceInputGroups, v.groups)
+	}
+	v.records, v.groups = 0, 0
+}
+
+// reduceStream runs a reducer or combiner over sorted records.
+func reduceStream[K, V, KO, VO any](t *Task, s *Shuffle[K, V], g grouping, in record.Stream, r Reducer[K, V, KO, VO], emit func(KO, VO)) error {
+	v := &Values[K, V]{task: t, stream: in, keys: &s.keys, values: &s.values, grouping: g}
+	err := r(t, v.allGroups, emit)
+	v.publish()
+	if v.err != nil { // the reducer saw only an early end
+		return v.err
+	}
+	return err
+}
+
+// Reduce gives a job its reducer and output. A nil reducer passes records on unchanged, in order.
+func Reduce[K, V, KO, VO any](s *Shuffle[K, V], out Output[KO, VO], r Reducer[K, V, KO, VO]) {
+	j := s.job
+	if s.output != nil {
+		j.refuse(errors.New("a job has one Reduce; AddOutput gives it more outputs"))
+	}
+	if r == nil {
+		var ok bool
+		if r, ok = any(Reducer[K, V, K, V](passOn[K, V])).(Reducer[K, V, KO, VO]); !ok {
+			j.refuse(fmt.Errorf("a nil reducer cannot turn (%T, %T) into (%T, %T)", *new(K), *new(V), *new(KO), *new(VO)))
+		}
+	}
+	s.output = out
+	addCheck(j, out)
+	j.plan.Reduce = func(a *plan.Attempt, in record.Stream) error {
+		t := newTask(a)
+		return t.run(func() error {
+			return writeOutput(t, out, counters.ReduceOutputRecords, func(emit func(KO, VO)) error {
+				return reduceStream(t, s, s.newGrouping(), in, r, emit)
+			})
+		})
+	}
+}
+
+func passOn[K, V any](_ *Task, groups Groups[K, V], emit func(K, V)) error {
+	for _, values := range groups {
+		for value := range values.All() {
+			emit(values.Key(), value)
+		}
+	}
+	return nil
+}
+
+type number interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
+}
+
+// Add is the [Shuffle.Fold] that adds numbers.
+func Add[V number](a, b V) V { return a + b }
+
+// Sum is the [Reducer] that emits each key with the total of its values.
+func Sum[K any, V number](_ *Task, groups Groups[K, V], emit func(K, V)) error {
+	for key, values := range groups {
+		var total V
+		for value := range values.All() {
+			total += value
+		}
+		emit(key, total)
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package bobbin
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Read passes every record of an input to yield, in the client and in order, until yield returns false.
+// It is how a program reads the results of one job to decide on the next.
+func Read[K, V any](ctx context.Context, c *Client, in Input[K, V], yield func(K, V) bool) error {
+	e := c.newEnv()
+	splits, err := in.Splits(ctx, e)
+	if err != nil {
+		return err
+	}
+	more := true
+	for _, s := range splits {
+		e.At(s.Path, -1)
+		err := in.Read(ctx, e, s, func(key K, value V) bool {
+			more = yield(key, value)
+			return more
+		})
+		if err != nil {
+			return e.locate(err)
+		}
+		if !more {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// Sample draws about n keys from an input for [Shuffle.TotalOrder]: those of the first records at up to 32
+// evenly spaced places. keyOf gives a record's key, of the codec that the shuffle will use, and is called
+// on several goroutines.
+func Sample[KI, VI, K any](ctx context.Context, c *Client, in Input[KI, VI], keys Codec[K], keyOf func(KI, VI) K, n int) ([]K, error) {
+	if err := keys.check(); err != nil {
+		return nil, err
+	}
+	splits, err := samplingSplits(ctx, c, in)
+	if err != nil {
+		return nil, err
+	}
+	drawn := make([][]K, len(splits))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for i, s := range splits {
+		group.Go(func() error {
+			e := c.newEnv()
+			e.At(s.Path, -1)
+			var copyErr error
+			err := in.Read(ctx, e, s, func(key KI, value VI) bool {
+				var own K
+				own, copyErr = keys.decode(keys.encode(nil, keyOf(key, value)))
+				drawn[i] = append(drawn[i], own)
+				return copyErr == nil && len(drawn[i])*len(splits) < n
+			})
+			if err != nil {
+				return e.locate(err)
+			}
+			return copyErr
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(drawn...), nil
+}
+
+// samplingSplits picks evenly spaced splits. A few large ones are cut smaller first, since the start of a
+// sorted file says nothing of the rest.
+func samplingSplits[K, V any](ctx context.Context, c *Client, in Input[K, V]) ([]Split, error) {
+	const places = 32
+	e := c.newEnv()
+	splits, err := in.Splits(ctx, e)
+	if err == nil && len(splits) < places {
+		var total int64
+		for _, s := range splits {
+			total += s.Length
+		}
+		e.Set("mapreduce.input.fileinputformat.split.minsize", "1")
+		e.Set("mapreduce.input.fileinputformat.split.maxsize", strconv.FormatInt(max(total/places, 1024), 10))
+		splits, err = in.Splits(ctx, e)
+	}
+	if err != nil || len(splits) <= places {
+		return splits, err
+	}
+	picked := make([]Split, places)
+	for i := range picked {
+		picked[i] = splits[i*len(splits)/places]
+	}
+	return picked, nil
+}
+
+// rangePartitioner cuts the sorted sample into n shares. It finds a key's share by the order of groups,
+// so that no group is divided.
+func rangePartitioner(sample [][]byte, sortOrder, groupOrder func(a, b []byte) int, n int) func(key []byte) int {
+	if len(sample) == 0 {
+		return func([]byte) int { return 0 }
+	}
+	slices.SortFunc(sample, sortOrder)
+	cuts := make([][]byte, n-1)
+	for i := range cuts {
+		cuts[i] = sample[(i+1)*len(sample)/n]
+	}
+	return func(key []byte) int {
+		return sort.Search(len(cuts), func(i int) bool { return sortOrder(key, cuts[i]) < 0 && groupOrder(key, cuts[i]) != 0 })
+	}
+}

@@ -1,0 +1,180 @@
+package bobbin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/record"
+)
+
+// maxReducers bounds what each map keeps for every partition.
+const maxReducers = 100_000
+
+// A Shuffle says how the mappers' records reach the reducers. All its fields are optional.
+type Shuffle[K, V any] struct {
+	// Reducers is the number of partitions. At 0, mapreduce.job.reduces decides; if that is 0 too,
+	// the mappers write the output, unsorted.
+	Reducers int
+
+	// Fold merges two values of the same key, as they are emitted and again later. It must be associative
+	// and commutative. It is the fastest way to combine.
+	Fold func(a, b V) V
+	// Combine is a general combiner, for when Fold will not do. It runs any number of times, also none, on
+	// sorted runs grouped by Sort, perhaps while the mapper is running. It emits the keys it was given.
+	Combine Reducer[K, V, K, V]
+
+	// Sort is the order of keys. The default is that of the key's codec.
+	Sort Order[K]
+	// Group says which keys form one group for the reducer; the default is those that Sort finds equal.
+	// With Group and no Sort, keys are sorted by Group and then by their codec.
+	Group Order[K]
+
+	// Partition chooses one of n reducers for a key. The default hashes what Group compares, and for
+	// a Writable agrees with Hadoop's HashPartitioner.
+	Partition func(key K, n int) int
+
+	job    *Job
+	keys   Codec[K]
+	values Codec[V]
+	output any          // an Output of the reducer's types
+	direct Output[K, V] // the same, if the mappers write to it
+	sample *[]K
+	sort   keyOrder
+	group  keyOrder
+}
+
+// NewShuffle starts the description of a job whose mappers emit keys and values of the given codecs.
+// Call [Map] for each input, and [Reduce] once.
+func NewShuffle[K, V any](j *Job, keys Codec[K], values Codec[V]) *Shuffle[K, V] {
+	s := &Shuffle[K, V]{job: j, keys: keys, values: values}
+	j.refuse(cmp.Or(keys.check(), values.check()))
+	j.setShape(s.complete)
+	return s
+}
+
+// TotalOrder gives each reducer a range of keys, so that the output files, in order, are one sorted whole.
+// The ranges hold equal shares of sample, which [Sample] can draw.
+func (s *Shuffle[K, V]) TotalOrder(sample []K) { s.sample = &sample }
+
+func (s *Shuffle[K, V]) complete() error {
+	p := &s.job.plan
+	switch {
+	case len(p.Inputs) == 0:
+		return errors.New("it has no input; call Map")
+	case s.output == nil:
+		return errors.New("it has no output; call Reduce")
+	case s.Fold != nil && s.Combine != nil:
+		return errors.New("set Fold or Combine, not both")
+	case s.Partition != nil && s.sample != nil:
+		return errors.New("set Partition or call TotalOrder, not both")
+	case s.Reducers < 0 || s.Reducers > maxReducers:
+		return fmt.Errorf("Shuffle.Reducers is %d, outside 0 to %d", s.Reducers, maxReducers)
+	}
+	if p.Reducers = s.Reducers; p.Reducers == 0 {
+		r := p.Conf.Reader()
+		if p.Reducers = r.IntIn("mapreduce.job.reduces", 1, 0, maxReducers); r.Err() != nil {
+			return r.Err()
+		}
+	}
+	if p.Reducers == 0 {
+		var ok bool
+		if s.direct, ok = s.output.(Output[K, V]); !ok {
+			return fmt.Errorf("mapreduce.job.reduces is 0, but the output does not take the mappers' (%T, %T)", *new(K), *new(V))
+		}
+		return nil
+	}
+	if err := s.bindOrders(); err != nil {
+		return err
+	}
+	if s.group.hash == nil && s.Partition == nil && s.sample == nil && p.Reducers > 1 {
+		return errors.New("keys that a Compare order finds equal could go to different reducers; set Partition, or use By")
+	}
+	p.Shuffle = s.planned
+	return nil
+}
+
+func (s *Shuffle[K, V]) bindOrders() (err error) {
+	if s.sort, err = s.Sort.boundTo(&s.keys); err != nil || s.Group.bind == nil {
+		s.group = s.sort
+		return err
+	}
+	if s.group, err = s.Group.boundTo(&s.keys); err == nil && s.Sort.bind == nil && !s.group.natural {
+		s.sort = s.group.then(s.sort)
+	}
+	return err
+}
+
+func (s *Shuffle[K, V]) newGrouping() grouping { return s.group.newGrouping() }
+
+func (s *Shuffle[K, V]) planned(a *plan.Attempt) record.Shuffle {
+	n := s.job.plan.Reducers
+	planned := record.Shuffle{Partitions: n, Partition: s.partitioner(n), Order: s.sort.Order}
+	if s.Fold != nil {
+		planned.NewFold = s.newFold
+	}
+	if s.Combine != nil {
+		planned.Combine = func(in record.Stream, collect func(key, value []byte)) error {
+			t := newTask(a)
+			t.combining = true
+			return t.run(func() error {
+				emit := s.encoder(t, func(key, value []byte) error { collect(key, value); return nil })
+				return reduceStream(t, s, s.sort.newGrouping(), in, s.Combine, emit)
+			})
+		}
+	}
+	return planned
+}
+
+func (s *Shuffle[K, V]) partitioner(n int) func(key []byte) int {
+	switch {
+	case n == 1:
+		return func([]byte) int { return 0 }
+	case s.sample != nil:
+		encoded := make([][]byte, len(*s.sample))
+		for i, key := range *s.sample {
+			encoded[i] = s.keys.encode(nil, key)
+		}
+		return rangePartitioner(encoded, s.sort.Comparer(), s.group.Comparer(), n)
+	case s.Partition != nil:
+		return func(data []byte) int {
+			p := s.Partition(s.keys.mustDecode(data), n)
+			if p < 0 || p >= n {
+				panic(record.Abort{Err: fmt.Errorf("Shuffle.Partition returned %d, outside 0 to %d", p, n-1)})
+			}
+			return p
+		}
+	}
+	hash := s.group.hash
+	return func(key []byte) int { return int(uint32(hash(key)&math.MaxInt32) % uint32(n)) }
+}
+
+func (s *Shuffle[K, V]) newFold() func(acc, value []byte) []byte {
+	if s.values.fold != nil {
+		return s.values.fold(s.Fold)
+	}
+	var folded []byte
+	return func(acc, value []byte) []byte {
+		// The capacity is cut so that a Fold that appends to a borrowed slice cannot run over its neighbour.
+		folded = s.values.encode(folded[:0], s.Fold(s.values.mustDecode(acc[:len(acc):len(acc)]), s.values.mustDecode(value[:len(value):len(value)])))
+		return folded
+	}
+}
+
+// encoder returns an emit function that passes records to collect as bytes.
+func (s *Shuffle[K, V]) encoder(t *Task, collect func(key, value []byte) error) func(K, V) {
+	encodeKey, encodeValue, a := s.keys.encode, s.values.encode, t.attempt
+	keyBytes, valueBytes := make([]byte, 0, 64), make([]byte, 0, 64) // the sorter reads short keys a word at a time
+	var seen uint32
+	return func(key K, value V) {
+		keyBytes, valueBytes = encodeKey(keyBytes[:0], key), encodeValue(valueBytes[:0], value)
+		if err := collect(keyBytes, valueBytes); err != nil {
+			t.abort(err)
+		}
+		if a.Ticked(&seen) {
+			t.abortIfCancelled()
+		}
+	}
+}

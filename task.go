@@ -1,0 +1,144 @@
+package bobbin
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/record"
+)
+
+// A Task is one attempt at a map or reduce, as its mapper, combiner or reducer sees it.
+type Task struct {
+	attempt   *plan.Attempt
+	env       *Env
+	input     *Env // mappers only
+	combining bool
+
+	sideOutputs map[*byte]any // emit functions
+	writers     []func() error
+	aborted     error // kept in case user code recovers from the panic that carries it
+	openFiles   atomic.Int64
+}
+
+func newTask(a *plan.Attempt) *Task {
+	return &Task{attempt: a, env: &Env{plan: &a.Env}, sideOutputs: map[*byte]any{}}
+}
+
+// Context is cancelled when the attempt is no longer wanted.
+func (t *Task) Context() context.Context { return t.attempt.Ctx }
+
+// Env gives the job's settings and file systems.
+func (t *Task) Env() *Env { return t.env }
+
+// ID is the attempt's name, such as attempt_1700000000000_0001_m_000003_0.
+func (t *Task) ID() string { return t.attempt.ID.String() }
+
+// IsMap reports whether this is a map task.
+func (t *Task) IsMap() bool { return t.attempt.ID.Task.Kind == ids.Map }
+
+// Index is the task's number among the job's maps, or among its reduces, from 0.
+func (t *Task) Index() int { return t.attempt.ID.Task.Index }
+
+// Split is what a map task reads.
+func (t *Task) Split() Split { return publicSplit(t.attempt.Split) }
+
+// Position tells a mapper the file and offset of its current record.
+// The offset is -1 before the first, and for an input that does not say.
+func (t *Task) Position() (path string, offset int64) {
+	if t.input == nil {
+		return "", -1
+	}
+	return t.input.path, t.input.offset
+}
+
+// Progress says that the task is not stuck. Reading and emitting do so too, so it is needed only
+// during other work that may outlast mapreduce.task.timeout.
+func (t *Task) Progress() { t.attempt.Advance() }
+
+// SetStatus says in a few words what the task is doing. It counts as progress.
+func (t *Task) SetStatus(status string) {
+	const maxStatus = 512
+	t.attempt.SetStatus(status[:min(len(status), maxStatus)])
+	t.attempt.Advance()
+}
+
+// A Counter is one of the job's own counters. It is safe for concurrent use.
+type Counter struct{ cell *atomic.Int64 }
+
+// Add adds n. Only attempts that succeed count towards the job's total.
+func (c Counter) Add(n int64) { c.cell.Add(n) }
+
+// Counter returns the counter of that name; call it once, outside the loop over records.
+// Going past mapreduce.job.counters.max different counters fails the job.
+func (t *Task) Counter(group, name string) Counter {
+	r := t.attempt.Conf.Reader()
+	cell, err := t.attempt.Counters.User(counters.Name{Group: group, Name: name}, r.Int("mapreduce.job.counters.max", 120))
+	if err != nil {
+		t.attempt.Fail(plan.NoRetry(err))
+		cell = new(atomic.Int64)
+	}
+	return Counter{cell}
+}
+
+// Skip lets a mapper pass over a bad record. While the job has skipped no more than bobbin.skip.max.records
+// (0 unless set), it counts the record, logs cause with the file and offset, and returns nil.
+// Otherwise it returns an error for the mapper to return.
+func (t *Task) Skip(cause error) error {
+	r := t.attempt.Conf.Reader()
+	limit := r.Int64(plan.SkipLimit, 0)
+	if t.input == nil {
+		return cause
+	}
+	if t.attempt.Counters.Get(counters.MapSkippedRecords) >= limit {
+		return fmt.Errorf("%w (%s allows %d bad records)", cause, plan.SkipLimit, limit)
+	}
+	t.attempt.Counters.Add(counters.MapSkippedRecords, 1)
+	t.attempt.Advance()
+	t.env.Warn("skipped a bad record: " + t.input.locate(cause).Error())
+	return nil
+}
+
+// OnCommit adds a step to take when this attempt, alone among the task's, has been allowed to commit.
+// If the step fails, or the worker dies before it can report, another attempt will take it again.
+func (t *Task) OnCommit(step func() error) { t.attempt.OnCommit(step) }
+
+// Cleanup adds a step to take when the attempt ends, whether it has committed or not. The last added runs first.
+func (t *Task) Cleanup(step func()) {
+	t.attempt.OnEnd(func() error { step(); return nil })
+}
+
+// abort unwinds user code from a function that has no error result.
+func (t *Task) abort(err error) {
+	t.aborted = err
+	panic(record.Abort{Err: err})
+}
+
+func (t *Task) abortIfCancelled() {
+	if err := context.Cause(t.attempt.Ctx); err != nil {
+		t.abort(err)
+	}
+}
+
+// run calls user code, and closes the outputs that it opened if all went well.
+func (t *Task) run(body func() error) (err error) {
+	defer record.Recover(&err)
+	if err := body(); err != nil {
+		return err
+	}
+	if t.aborted != nil {
+		return t.aborted
+	}
+	for _, closeWriter := range t.writers {
+		if err := closeWriter(); err != nil {
+			return err
+		}
+	}
+	if n := t.openFiles.Load(); n > 0 {
+		return plan.NoRetry(fmt.Errorf("the task left %d of its output files open; close what Task.Create returns", n))
+	}
+	return context.Cause(t.attempt.Ctx)
+}
