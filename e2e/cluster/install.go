@@ -63,7 +63,8 @@ func fetchHadoop(version, home string) error {
 	if err := os.WriteFile(filepath.Join(home, "pom.xml"), embedded("pom.xml"), 0o644); err != nil {
 		return err
 	}
-	goals := [][]string{{"dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib"}}
+	goals := [][]string{{"dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib",
+		"-DexcludeArtifactIds=slf4j-log4j12"}} // a second logging back end, which draws a warning at every start
 	for _, tool := range []string{"streaming", "mapreduce-examples"} {
 		artifact := "-Dartifact=org.apache.hadoop:hadoop-" + tool + ":" + toolVersion(tool, version)
 		goals = append(goals, []string{"dependency:copy", artifact, "-Dmdep.stripVersion", "-DoutputDirectory=."})

@@ -90,8 +90,6 @@ func (c *Cluster) haSettings() map[string]string {
 		"fs.defaultFS":                    "hdfs://pair",
 		"ha.zookeeper.quorum":             zooKeeper,
 		"ha.zookeeper.session-timeout.ms": "6000",
-		"hadoop.zk.address":               zooKeeper,
-		"hadoop.zk.timeout-ms":            "6000",
 
 		"dfs.nameservices":                        "pair",
 		"dfs.ha.namenodes.pair":                   "nn1,nn2",
@@ -101,6 +99,8 @@ func (c *Cluster) haSettings() map[string]string {
 		"dfs.client.failover.proxy.provider.pair": "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider",
 		"dfs.heartbeat.interval":                  "1",
 
+		"yarn.resourcemanager.zk-address":                                  zooKeeper,
+		"yarn.resourcemanager.zk-timeout-ms":                               "6000",
 		"yarn.resourcemanager.ha.enabled":                                  "true",
 		"yarn.resourcemanager.ha.rm-ids":                                   "rm1,rm2",
 		"yarn.resourcemanager.cluster-id":                                  "pair",
