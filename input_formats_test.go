@@ -125,7 +125,7 @@ func splitsOf[K, V any](l *fileLab, in Input[K, V]) []Split {
 var everyExtension = []string{".txt", ".gz", ".deflate", ".bz2", ".zst", ".snappy", ".lz4"}
 
 func TestLinesOfEveryCodec(t *testing.T) {
-	l := newFileLab(t, splitSizeSetting, "4")
+	l := newFileLab(t, splitSizeSetting, "5")
 	for _, ext := range everyExtension {
 		in := Lines(l.put("a"+ext, "\xef\xbb\xbfone\r\ntwo\xff\rthree\n\nlast"))
 		wantRecords(l, in, "0=one", "8=two\xff", "13=three", "19=", "20=last")
