@@ -1,6 +1,7 @@
 package umbilical
 
 import (
+	"bufio"
 	"context"
 	"crypto/tls"
 	"encoding/gob"
@@ -15,6 +16,7 @@ type Conn struct {
 
 	sending sync.Mutex
 	encoder *gob.Encoder
+	buffer  *bufio.Writer // gob writes each type's description apart, before the first message
 }
 
 // Dial connects to a master. The configuration comes from jobtls.
@@ -36,14 +38,18 @@ func open(ctx context.Context, conn *tls.Conn) (*Conn, error) {
 		_ = conn.NetConn().Close()
 		return nil, err
 	}
-	return &Conn{conn: conn, decoder: gob.NewDecoder(conn), encoder: gob.NewEncoder(conn)}, nil
+	buffer := bufio.NewWriter(conn)
+	return &Conn{conn: conn, decoder: gob.NewDecoder(conn), encoder: gob.NewEncoder(buffer), buffer: buffer}, nil
 }
 
 // Send writes one message.
 func (c *Conn) Send(m Message) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	return c.encoder.Encode(&m)
+	if err := c.encoder.Encode(&m); err != nil {
+		return err
+	}
+	return c.buffer.Flush()
 }
 
 // Receive waits for the next message.
