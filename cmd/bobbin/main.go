@@ -19,6 +19,7 @@ type command struct {
 var commands = []command{
 	{"jar", "pack a program into a jar for \"yarn jar\" and \"hadoop jar\"", jarCommand},
 	{"run", "build a program for this machine and for the cluster, and run it", runCommand},
+	{"text", "print files in any of Hadoop's formats", textCommand},
 }
 
 // exitStatus is an error that has been reported already.

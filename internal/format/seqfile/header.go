@@ -33,16 +33,19 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/writable"
 )
 
-// Magic is how a SequenceFile starts.
-const Magic = "SEQ"
-
 const (
+	magic         = "SEQ"
 	version       = 6
 	oldestVersion = 5 // has no metadata
 	syncSize      = 20
 	syncEscape    = "\xff\xff\xff\xff"
 	maxHeaderSize = 16 << 20
 )
+
+// HasMagic reports whether a file's first four bytes are a SequenceFile's.
+func HasMagic(start []byte) bool {
+	return len(start) > len(magic) && string(start[:len(magic)]) == magic && start[len(magic)] <= version
+}
 
 // A Header says what a file holds.
 type Header struct {
@@ -52,7 +55,7 @@ type Header struct {
 }
 
 func (h Header) append(b []byte) []byte {
-	b = append(append(b, Magic...), version)
+	b = append(append(b, magic...), version)
 	b = writable.AppendString(writable.AppendString(b, h.KeyClass), h.ValueClass)
 	switch {
 	case h.Codec == nil:
@@ -68,8 +71,8 @@ func (h Header) append(b []byte) []byte {
 // parseHeader decodes a header and returns the file's sync mark. Its error wraps
 // io.ErrUnexpectedEOF if more bytes might make the header whole.
 func parseHeader(d *writable.Decoder) (h Header, sync []byte, err error) {
-	magic, v := d.Raw(len(Magic)), d.Byte()
-	if d.Err() == nil && string(magic) != Magic {
+	start, v := d.Raw(len(magic)), d.Byte()
+	if d.Err() == nil && string(start) != magic {
 		return h, nil, errors.New(`not a SequenceFile: it does not start with "SEQ"`)
 	}
 	if d.Err() == nil && (v < oldestVersion || v > version) {

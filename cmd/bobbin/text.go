@@ -1,0 +1,175 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/bobbin-mr/bobbin/internal/compress"
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/format"
+	"github.com/bobbin-mr/bobbin/internal/format/seqfile"
+	"github.com/bobbin-mr/bobbin/internal/fs"
+	"github.com/bobbin-mr/bobbin/internal/login"
+	"github.com/bobbin-mr/bobbin/internal/writable"
+)
+
+const textHelp = `usage: bobbin text [-D NAME=VALUE] [-conf FILE] [-fs URI] FILE...
+
+Prints files as "hadoop fs -text" does: a SequenceFile as a key, a tab and a value
+on each line, an Avro container file as JSON, and any other file decompressed.
+A FILE may be a glob. With no scheme it is in the default file system.`
+
+func textCommand(args []string) error {
+	generic, args, err := conf.ParseGeneric(args)
+	if err != nil {
+		return err
+	}
+	flags := flag.NewFlagSet("text", flag.ContinueOnError)
+	if err := parseFlags(flags, textHelp, args); err != nil {
+		return err
+	}
+	if flags.NArg() == 0 {
+		fmt.Fprintln(os.Stderr, textHelp)
+		return badUsage
+	}
+	p, err := newFilePrinter(generic)
+	if err != nil {
+		return err
+	}
+	defer p.files.Close()
+	for _, pattern := range flags.Args() {
+		p.printMatches(context.Background(), pattern)
+	}
+	return cmp.Or(p.out.Flush(), p.status)
+}
+
+// A filePrinter reports a file that it cannot print, and goes on to the next.
+type filePrinter struct {
+	files  *fs.FS
+	limit  int
+	out    *bufio.Writer
+	status error
+}
+
+func newFilePrinter(generic *conf.Generic) (*filePrinter, error) {
+	c, err := conf.Load(conf.Dir())
+	if err != nil {
+		return nil, err
+	}
+	if err := generic.Apply(c); err != nil {
+		return nil, err
+	}
+	user, err := login.Current(c)
+	if err != nil {
+		return nil, err
+	}
+	r := c.Reader()
+	return &filePrinter{files: fs.New(c, user), limit: format.RecordLimit(r), out: bufio.NewWriterSize(os.Stdout, 64<<10)}, r.Err()
+}
+
+func (p *filePrinter) report(err error) {
+	if p.out.Flush() == nil { // a failure of the output is reported once, at the end
+		fmt.Fprintln(os.Stderr, "bobbin:", err)
+	}
+	p.status = exitStatus(1)
+}
+
+func (p *filePrinter) printMatches(ctx context.Context, pattern string) {
+	matches, err := format.Glob(ctx, p.files, pattern)
+	if err != nil {
+		p.report(err)
+	}
+	for _, match := range matches {
+		if match.IsDir {
+			p.report(fmt.Errorf("%s is a directory; for the files in it, try '%s'", match.Path, fs.Join(match.Path, "part-*")))
+		} else if err := p.printFile(ctx, match.Path); err != nil {
+			p.report(fmt.Errorf("%s: %w", match.Path, err))
+		}
+	}
+}
+
+func (p *filePrinter) printFile(ctx context.Context, path string) (err error) {
+	file, err := p.files.Open(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	src := bufio.NewReaderSize(file, 64<<10)
+	start, err := src.Peek(4)
+	if err != nil && err != io.EOF {
+		return err
+	}
+	codec := compress.ByPath(path)
+	switch magic := string(start); {
+	case seqfile.HasMagic(start):
+		return p.printSequenceFile(file)
+	case magic == avroMagic:
+		return printAvro(p.out, src, p.limit)
+	case strings.HasPrefix(magic, "\x1f\x8b"):
+		codec = compress.Gzip
+	case codec == nil:
+		return p.copy(src)
+	}
+	plain, err := codec.NewReader(src)
+	if err != nil {
+		return err
+	}
+	return errors.Join(p.copy(plain), plain.Close())
+}
+
+func (p *filePrinter) copy(src io.Reader) error {
+	// Hiding ReadFrom keeps a failure to read from sticking to the output.
+	_, err := io.Copy(struct{ io.Writer }{p.out}, src)
+	return err
+}
+
+func (p *filePrinter) printSequenceFile(file io.ReadSeeker) error {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	r, err := seqfile.NewReader(file, 0, math.MaxInt64, p.limit)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	printKey, keyErr := writable.PrinterOf(r.KeyClass)
+	printValue, valueErr := writable.PrinterOf(r.ValueClass)
+	if err := cmp.Or(keyErr, valueErr); err != nil {
+		return err
+	}
+	var line []byte
+	for key, value, ok := r.Next(); ok && err == nil; key, value, ok = r.Next() {
+		line, keyErr = printKey(line[:0], key)
+		line, valueErr = printValue(append(line, '\t'), value)
+		if err := cmp.Or(keyErr, valueErr); err != nil {
+			return fmt.Errorf("at offset %d: %w", r.Offset(), err)
+		}
+		err = p.printLine(append(line, '\n'))
+	}
+	if r.Err() != nil {
+		return fmt.Errorf("at offset %d: %w", r.Offset(), r.Err())
+	}
+	return err
+}
+
+// printLine replaces bytes that are not UTF-8, as Java does when it prints a Text.
+func (p *filePrinter) printLine(line []byte) (err error) {
+	if !utf8.Valid(line) {
+		if line, err = unicode.UTF8.NewDecoder().Bytes(line); err != nil {
+			return err
+		}
+	}
+	_, err = p.out.Write(line)
+	return err
+}
