@@ -33,7 +33,14 @@ var measured = bobbin.Define("measured", func(j *bobbin.Job, p counting) error {
 	})
 	bobbin.Reduce(s, bobbin.TextOutput(p.Out, bobbin.Text, bobbin.Long), func(t *bobbin.Task, groups bobbin.Groups[[]byte, int64], emit func([]byte, int64)) error {
 		defer countAllocations(t, "reduce")()
-		return bobbin.Sum(t, groups, emit)
+		for word, counts := range groups {
+			var total int64
+			for n := range counts.All() {
+				total += n
+			}
+			emit(word, total)
+		}
+		return nil
 	})
 	return nil
 })

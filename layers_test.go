@@ -14,9 +14,10 @@ var layers = [][]string{
 	{"hadoopproto", "internal/writable", "internal/conf", "internal/ids", "internal/counters", "internal/record", "internal/split",
 		"internal/ordered", "internal/jobtls", "internal/console", "internal/launcher"},
 	{"ipc", "internal/compress"},
-	{"yarnrpc", "internal/login", "internal/umbilical", "internal/ifile", "internal/staging", "internal/tuning"},
+	{"yarnrpc", "internal/login", "internal/umbilical", "internal/ifile", "internal/tuning"},
 	{"internal/yarnsite", "internal/fs"},
-	{"internal/format", "internal/commit", "internal/plan", "internal/cache"},
+	{"internal/format", "internal/commit", "internal/plan", "internal/staging"},
+	{"internal/cache"},
 	{"am", "task", "internal/submit"},
 	{""},
 }

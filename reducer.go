@@ -172,7 +172,7 @@ func Reduce[K, V, KO, VO any](s *Shuffle[K, V], out Output[KO, VO], r Reducer[K,
 
 func passOn[K, V any](_ *Task, groups Groups[K, V], emit func(K, V)) error {
 	for _, values := range groups {
-		for value := range values.All() {
+		for value, ok := values.Next(); ok; value, ok = values.Next() {
 			emit(values.Key(), value)
 		}
 	}
@@ -190,7 +190,8 @@ func Add[V number](a, b V) V { return a + b }
 func Sum[K any, V number](_ *Task, groups Groups[K, V], emit func(K, V)) error {
 	for key, values := range groups {
 		var total V
-		for value := range values.All() {
+		// In a generic function, the compiler may put a range over All on the heap.
+		for value, ok := values.Next(); ok; value, ok = values.Next() {
 			total += value
 		}
 		emit(key, total)

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"runtime/pprof"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -153,11 +153,20 @@ func (a *attempt) end() (err error) {
 
 // abandon reports an attempt that has been cancelled and has not returned.
 func (a *attempt) abandon() umbilical.Ended {
-	fmt.Fprintf(os.Stderr, "%s did not stop when cancelled, so its worker restarts. It was here:\n", a.ID)
-	_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
-	ended := a.outcome(context.Cause(a.Ctx))
+	ended := a.outcome(fmt.Errorf("%w, and did not stop. It was here:\n\n%s", context.Cause(a.Ctx), attemptStack()))
 	ended.Resetting = true
 	return ended
+}
+
+// attemptStack picks the running attempt's stack from among all goroutines'.
+func attemptStack() string {
+	all := make([]byte, 1<<20)
+	for stack := range strings.SplitSeq(string(all[:runtime.Stack(all, true)]), "\n\n") {
+		if strings.Contains(stack, "task.(*attempt).live") {
+			return stack
+		}
+	}
+	return ""
 }
 
 // maxError bounds the text that the master keeps for each failure.

@@ -14,6 +14,7 @@ func (s *submission) abortOutput(ctx context.Context, final umbilical.Report) {
 	}
 	marker, err := commit.LastMarker(ctx, s.fs, s.manifest.Dir)
 	if err == nil {
+		// Even a finished commit is undone: the job counts as failed, and a failed job leaves no _SUCCESS.
 		err = commit.New(s.fs, s.conf, s.manifest.OutputDirs, 0).AbortJob(ctx, marker != commit.NotStarted)
 	}
 	if err != nil {

@@ -2,20 +2,16 @@ package submit
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/bobbin-mr/bobbin/internal/fs"
-	"github.com/bobbin-mr/bobbin/internal/staging"
-	"github.com/bobbin-mr/bobbin/internal/umbilical"
 	"github.com/bobbin-mr/bobbin/yarnrpc"
 )
 
 // priorityNames are the names of priorities 0 to 5.
 var priorityNames = []string{"DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"}
 
-// application describes the job to YARN, less its id, files and credentials.
+// application describes the job to YARN, less its id and what to launch.
 func (s *submission) application() (yarnrpc.Application, error) {
 	r := s.conf.Reader()
 	const prioritySetting = "mapreduce.job.priority"
@@ -33,12 +29,6 @@ func (s *submission) application() (yarnrpc.Application, error) {
 		MaxAttempts:    s.settings.MasterAttempts,
 		// Tokens that came from a launcher such as Oozie are still needed there.
 		KeepTokens: !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true) || len(s.user.Credentials().Tokens) > 0,
-		Master: yarnrpc.Launch{
-			Command:   []string{"exec", "./" + staging.BinaryFile, "1><LOG_DIR>/stdout", "2><LOG_DIR>/stderr"},
-			Env:       map[string]string{umbilical.EnvRole: umbilical.RoleMaster},
-			ViewACL:   s.conf.Get("mapreduce.job.acl-view-job", ""),
-			ModifyACL: s.conf.Get("mapreduce.job.acl-modify-job", ""),
-		},
 	}, r.Err()
 }
 
@@ -61,15 +51,4 @@ func (s *submission) checkSizes(largest yarnrpc.Resource) error {
 		}
 	}
 	return nil
-}
-
-func localResources(resources []staging.Resource) map[string]yarnrpc.LocalResource {
-	files := map[string]yarnrpc.LocalResource{}
-	for _, r := range resources {
-		scheme, authority, path := fs.Split(r.Path)
-		files[r.Name] = yarnrpc.LocalResource{
-			URL: url.URL{Scheme: scheme, Host: authority, Path: path}, Size: r.Size, ModTime: r.ModTime, Archive: r.Archive,
-		}
-	}
-	return files
 }

@@ -32,6 +32,9 @@ func newDisplay(c *console.Console, job ids.Job, linesOnly bool) *display {
 }
 
 func (d *display) update(r umbilical.Report) {
+	for _, notice := range r.Notices {
+		d.console.Warn(notice)
+	}
 	for _, f := range r.Failures {
 		cause := strings.TrimRight(f.Error, "\n")
 		if repeated := cause == d.lastFailure; repeated && d.bar {
@@ -67,7 +70,7 @@ func (d *display) finish(final umbilical.Report) {
 	d.bar = false
 	switch final.Outcome {
 	case umbilical.Succeeded:
-		final.Failures = nil
+		final.Failures, final.Notices = nil, nil
 		d.update(final)
 		d.console.Info(jobLogger, "Job %s completed successfully", d.job)
 		d.console.Info(jobLogger, "%s", final.Counters.Block())

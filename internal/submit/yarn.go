@@ -13,6 +13,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin/internal/fs"
 	"github.com/bobbin-mr/bobbin/internal/ids"
+	"github.com/bobbin-mr/bobbin/internal/staging"
 	"github.com/bobbin-mr/bobbin/internal/umbilical"
 	"github.com/bobbin-mr/bobbin/internal/yarnsite"
 	"github.com/bobbin-mr/bobbin/yarnrpc"
@@ -61,7 +62,8 @@ func (y *onYARN) submit(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("staging the job: %w", err)
 	}
-	app.ID, app.Master.Files, app.Master.Credentials = y.id, localResources(resources), y.credentials
+	app.ID, app.Master = y.id, staging.Launch(y.conf, resources, y.credentials)
+	app.Master.Env = map[string]string{umbilical.EnvRole: umbilical.RoleMaster}
 	if err := y.rm.Submit(ctx, app); err != nil {
 		return y.refused(ctx, app.Queue, err)
 	}
