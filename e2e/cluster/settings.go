@@ -125,9 +125,16 @@ func (c *Cluster) secureSettings() map[string]string {
 		"hadoop.rpc.protection":          c.Protection,
 		"hadoop.proxyuser.alice.hosts":   "*",
 		"hadoop.proxyuser.alice.users":   "bob",
+		"hadoop.security.auth_to_local":  `RULE:[1:$1@$0](.*\.BOBBIN\.TEST)s/@.*///L DEFAULT`, // for users of trusted realms
+
+		// Short enough for a test to outlive them. The last two count in minutes, and govern transfer keys too.
+		"dfs.namenode.delegation.token.renew-interval": "60000",
+		"dfs.block.access.token.lifetime":              "1",
+		"dfs.block.access.key.update.interval":         "1",
 
 		"dfs.block.access.token.enable":             "true",
 		"dfs.data.transfer.protection":              c.Protection,
+		"dfs.encrypt.data.transfer":                 fmt.Sprint(c.Protection == "privacy"),
 		"dfs.encrypt.data.transfer.cipher.suites":   "AES/CTR/NoPadding",
 		"ignore.secure.ports.for.testing":           "true",
 		"dfs.web.authentication.kerberos.principal": "HTTP/_HOST@" + Realm,

@@ -72,7 +72,7 @@ func parseCache(data []byte) (owner principal, tickets []*ticket, ok bool) {
 	for r.ok && !r.rest.Empty() {
 		t, sealed := r.credential(version)
 		// Entries that hold settings have no ticket in them.
-		if t.client == owner && t.sealed.Unmarshal(sealed) == nil {
+		if t.client == owner && t.sealed.Unmarshal(sealed) == nil && isNamed(t.sealed) {
 			tickets = append(tickets, t)
 		}
 	}

@@ -99,7 +99,7 @@ func openReply(reply messages.KDCRepFields, request messages.KDCReqBody, key typ
 		return nil, errWrongKey
 	}
 	var part messages.EncKDCRepPart
-	if err := part.Unmarshal(plain); err != nil {
+	if part.Unmarshal(plain) != nil || !isNamed(reply.Ticket) {
 		return nil, errMalformedReply
 	}
 	if part.Nonce != request.Nonce {

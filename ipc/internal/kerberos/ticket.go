@@ -49,6 +49,9 @@ func (t *ticket) grants() (string, bool) { return strings.CutPrefix(t.server.nam
 // valid leaves a moment for the ticket to reach its server.
 func (t *ticket) valid() bool { return t != nil && time.Until(t.end) > time.Second }
 
+// isNamed guards gokrb5, which panics on a ticket that names no server.
+func isNamed(t messages.Ticket) bool { return len(t.SName.NameString) > 0 }
+
 const maxFileSize = 16 << 20
 
 // readFile reads a configuration file, a ticket cache or a keytab.
