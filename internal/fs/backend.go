@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/bobbin-mr/bobbin/ipc"
@@ -18,7 +19,11 @@ type Info struct {
 	BlockSize int64
 	Owner     string
 	Perm      os.FileMode
+	// ErasureCoded is also true of a directory whose new files Hadoop would code.
+	ErasureCoded bool
 }
+
+func byName(a, b Info) int { return strings.Compare(a.Path, b.Path) }
 
 // Block says where a part of a file is stored. Racks[i] is the rack of Hosts[i].
 type Block struct {

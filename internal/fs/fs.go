@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -125,6 +124,9 @@ func (f *FS) connect(scheme, authority string) (backend, error) {
 		}
 		return newLocal(f.conf)
 	}
+	if scheme == "hdfs" {
+		return newHDFS(f.conf, f.user, authority)
+	}
 	return nil, fmt.Errorf("the file system %q is not supported; use hdfs or file", scheme)
 }
 
@@ -154,13 +156,7 @@ func (f *FS) do(ctx context.Context, op, p string, do func(location) error) erro
 	return err
 }
 
-// umask reads fs.permissions.umask-mode.
 func (f *FS) umask() (os.FileMode, error) {
-	const key = "fs.permissions.umask-mode"
 	r := f.conf.Reader()
-	mask, err := strconv.ParseUint(r.String(key, "022"), 8, 9)
-	if err != nil {
-		r.Reject(key, "is not an octal mask such as 022")
-	}
-	return os.FileMode(mask), r.Err()
+	return readUmask(r), r.Err()
 }
