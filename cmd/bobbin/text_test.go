@@ -27,14 +27,14 @@ func TestTextPrintsEachFormat(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for name, data := range map[string][]byte{
-		"good-1": sequence.Bytes(), "good-2": container.Bytes(), "good-3": gzipped, "good-4.snappy": snappy, "good-5": nil, "good-6": []byte("SEQUEL\xff"),
+		"good-1": sequence.Bytes(), "good-2": container.Bytes(), "good-3": gzipped, "good-4.snappy": snappy, "good-5": nil, ".good-5.crc": []byte("crc"), "good-6": []byte("SEQUEL\xff"),
 		"bad-1": sequence.Bytes()[:sequence.Len()-1], "bad-2": container.Bytes()[:container.Len()-1], "bad-3.gz": gzipped[:12],
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got, status := invoke(t, "text", "-fs", "file:///", dir+"/good-*"); got != "7\ta\ufffd\n{\"long\":5}\ngzip\nsnappy\nSEQUEL\xff" || status != 0 {
+	if got, status := invoke(t, "text", "-fs", "file:///", dir+"/*good-*"); got != "7\ta\ufffd\n{\"long\":5}\ngzip\nsnappy\nSEQUEL\xff" || status != 0 {
 		t.Errorf("status %d: %q", status, got)
 	}
 	got, status := invoke(t, "text", "-fs", "file:///", dir+"/bad-*", dir+"/none", dir, dir+"/good-3")

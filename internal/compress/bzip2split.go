@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -21,8 +22,7 @@ const (
 	markerBits  = 48
 	crcBits     = 32
 
-	maxPackedBlock   = 4 << 20                 // 900,000 symbols of 20 bits, and tables
-	maxUnpackedBlock = 900_000 / 5 * (255 + 4) // nothing but the longest runs
+	maxPackedBlock = 4 << 20 // 900,000 symbols of 20 bits, and tables
 
 	// Compressed data holds a marker by chance about once in 20 TB.
 	maxChanceMarkers = 2
@@ -49,6 +49,8 @@ type Bzip2Split struct {
 
 	stream, block, unread []byte
 	total, edge           int64
+	crc                   uint32 // of the stream so far
+	seenHeader            bool   // crc covers all of the stream's blocks
 	err                   error
 }
 
@@ -65,6 +67,14 @@ func NewBzip2Split(src io.Reader, start, end int64) *Bzip2Split {
 func (s *Bzip2Split) Edge() int64 { return s.edge }
 
 func (s *Bzip2Split) Read(p []byte) (int, error) {
+	n, err := s.read(p)
+	if err != nil && err != io.EOF {
+		err = Bzip2.readError(err)
+	}
+	return n, err
+}
+
+func (s *Bzip2Split) read(p []byte) (int, error) {
 	for len(s.unread) == 0 {
 		if s.err != nil {
 			return 0, s.err
@@ -125,20 +135,23 @@ func (s *Bzip2Split) nextBlock() (int64, error) {
 				return 0, err
 			}
 			if err := s.load(offset + 4); err != nil {
-				return 0, Bzip2.readError(noEOF(err))
+				return 0, noEOF(err)
 			}
 			if s.bits(offset*8, 24) != 'B'<<16|'Z'<<8|'h' {
 				return 0, fmt.Errorf("no bzip2 header at compressed byte %d", offset)
 			}
-			bit = offset*8 + 32
+			bit, s.crc, s.seenHeader = offset*8+32, 0, true
 		}
 		if err := s.load((bit + markerBits + crcBits + 7) / 8); err != nil {
-			return 0, Bzip2.readError(noEOF(err))
+			return 0, noEOF(err)
 		}
 		switch s.bits(bit, markerBits) {
 		case blockMarker:
 			return bit, nil
 		case endMarker:
+			if s.seenHeader && s.bits(bit+markerBits, crcBits) != uint64(s.crc) {
+				return 0, fmt.Errorf("the stream that ends at compressed byte %d has the wrong checksum", bit/8)
+			}
 			bit += markerBits + crcBits
 			s.discard(bit / 8)
 		default:
@@ -159,12 +172,12 @@ func (s *Bzip2Split) decode(bit int64) (first error) {
 		case first != nil && (err != nil || to == until):
 			return first
 		case err != nil:
-			return Bzip2.readError(noEOF(err))
+			return noEOF(err)
 		case to == until:
-			return errors.New("the bzip2 block has no end")
+			return errors.New("it has no end")
 		}
-		if s.block, err = Bzip2.AppendDecompressed(s.block[:0], s.wrap(bit, to), maxUnpackedBlock); err == nil {
-			s.next = to
+		if s.block, err = unpackBlock(s.block[:0], s.wrap(bit, to)); err == nil {
+			s.next, s.crc = to, bits.RotateLeft32(s.crc, 1)^uint32(s.bits(bit+markerBits, crcBits))
 			return nil
 		} else if first == nil {
 			first = err

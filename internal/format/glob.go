@@ -76,7 +76,9 @@ func descend(ctx context.Context, files *fs.FS, threads int, root string, names 
 				return statIfPresent(ctx, files, fs.Join(parent.Path, name.literal))
 			}
 			entries, err := files.List(ctx, parent.Path)
-			return slices.DeleteFunc(entries, func(e fs.Info) bool { return !name.wildcard.MatchString(fs.Base(e.Path)) }), err
+			return slices.DeleteFunc(entries, func(e fs.Info) bool {
+				return !name.wildcard.MatchString(fs.Base(e.Path)) || isLocalChecksum(e.Path)
+			}), err
 		})
 	}
 	return found, err
@@ -88,4 +90,9 @@ func statIfPresent(ctx context.Context, files *fs.FS, path string) ([]fs.Info, e
 		return nil, nil
 	}
 	return []fs.Info{entry}, err
+}
+
+// isLocalChecksum recognises the files that Java Hadoop writes beside local ones, and leaves out of listings.
+func isLocalChecksum(path string) bool {
+	return strings.HasPrefix(path, "file:") && strings.HasPrefix(fs.Base(path), ".") && strings.HasSuffix(path, ".crc")
 }
