@@ -39,7 +39,7 @@ func ChooseShuffle(choice string) (Shuffle, error) {
 }
 
 func servicePort(metadata []byte) int {
-	if len(metadata) != 4 {
+	if len(metadata) < 4 { // in the environment it is padded with zeros
 		return 0
 	}
 	return int(binary.BigEndian.Uint32(metadata))
