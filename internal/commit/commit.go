@@ -76,12 +76,10 @@ func (c *Committer) SetupJob(ctx context.Context) error {
 	return c.each(func(dir string) error { return c.fs.MkdirAll(ctx, pendingDir(dir, c.appAttempt), 0) })
 }
 
-// CommitTask makes an attempt's files the task's, in place of any that an earlier attempt committed.
+// CommitTask makes an attempt's files the task's. It fails if the task has files already, so that an attempt
+// which wakes up late cannot replace the winner's.
 func (c *Committer) CommitTask(ctx context.Context, attempt ids.Attempt) error {
 	return c.each(func(dir string) error {
-		if err := c.fs.RemoveAll(ctx, c.taskDir(dir, attempt.Task)); err != nil {
-			return err
-		}
 		return c.moveIfThere(ctx, c.AttemptDir(dir, attempt), c.taskDir(dir, attempt.Task))
 	})
 }

@@ -1,4 +1,4 @@
-// Package fs reaches the file systems that a job uses, local and HDFS, through paths as Hadoop writes them.
+// Package fs reaches the file systems that a job uses, local, HDFS and viewfs, through paths as Hadoop writes them.
 package fs
 
 import (
@@ -35,8 +35,10 @@ type mount struct {
 // location is a path that has been resolved.
 type location struct {
 	*mount
-	qualified string // as users see it
-	path      string // as the backend does
+	qualified  string // as users see it
+	path       string // as the backend does
+	actual     string // qualified, with any viewfs link followed
+	mountPoint bool
 }
 
 // New returns the file systems that the settings describe, as seen by a user.
@@ -63,7 +65,7 @@ func (f *FS) Qualify(p string) (string, error) {
 	scheme, authority, rest := Split(p)
 	defaultScheme, defaultAuthority, _ := Split(f.conf.Reader().String("fs.defaultFS", "file:///"))
 	if scheme == "" && !path.IsAbs(rest) {
-		dir, err := f.workingDir(defaultScheme)
+		dir, err := f.workingDir(defaultScheme, defaultAuthority)
 		if err != nil {
 			return "", err
 		}
@@ -78,18 +80,39 @@ func (f *FS) Qualify(p string) (string, error) {
 	return assemble(scheme, authority, path.Clean(rest)), nil
 }
 
-func (f *FS) workingDir(scheme string) (string, error) {
+func (f *FS) workingDir(scheme, authority string) (string, error) {
 	if dir := f.conf.Get("mapreduce.job.working.dir", ""); dir != "" {
 		return dir, nil
 	}
 	if scheme == "file" {
 		return os.Getwd()
 	}
+	homes := "dfs.user.home.dir.prefix"
+	if scheme == "viewfs" {
+		homes = viewPrefix(f.conf, authority) + "homedir"
+	}
 	name, err := f.user.Name()
-	return path.Join("/", f.conf.Reader().String("dfs.user.home.dir.prefix", "/user"), name), err
+	return path.Join("/", f.conf.Reader().String(homes, "/user"), name), err
+}
+
+// Resolve is Qualify, but it also follows a viewfs link, for a reader that may not have the mount table.
+func (f *FS) Resolve(p string) (string, error) {
+	l, err := f.locate(p)
+	return l.actual, err
 }
 
 func (f *FS) locate(p string) (location, error) {
+	l, err := f.locateInView(p)
+	if err != nil {
+		return l, err
+	}
+	if v, ok := l.backend.(*view); ok {
+		return v.follow(l)
+	}
+	return l, nil
+}
+
+func (f *FS) locateInView(p string) (location, error) {
 	qualified, err := f.Qualify(p)
 	if err != nil {
 		return location{}, err
@@ -99,7 +122,7 @@ func (f *FS) locate(p string) (location, error) {
 	if err != nil {
 		return location{}, fmt.Errorf("%s: %w", qualified, err)
 	}
-	return location{m, qualified, rest}, nil
+	return location{mount: m, qualified: qualified, actual: qualified, path: rest}, nil
 }
 
 func (f *FS) mountOf(scheme, authority string) (*mount, error) {
@@ -118,16 +141,18 @@ func (f *FS) mountOf(scheme, authority string) (*mount, error) {
 }
 
 func (f *FS) connect(scheme, authority string) (backend, error) {
-	if scheme == "file" {
+	switch scheme {
+	case "file":
 		if authority != "" && authority != "localhost" {
 			return nil, errors.New("a local path has no host; write file:///path")
 		}
 		return newLocal(f.conf)
-	}
-	if scheme == "hdfs" {
+	case "hdfs":
 		return newHDFS(f.conf, f.user, authority)
+	case "viewfs":
+		return newView(f, authority)
 	}
-	return nil, fmt.Errorf("the file system %q is not supported; use hdfs or file", scheme)
+	return nil, fmt.Errorf("the file system %q is not supported; use hdfs, viewfs or file", scheme)
 }
 
 // fail names the operation and the whole path in an error.
@@ -154,6 +179,19 @@ func at[T any](ctx context.Context, f *FS, op, p string, do func(location) (T, e
 func (f *FS) do(ctx context.Context, op, p string, do func(location) error) error {
 	_, err := at(ctx, f, op, p, func(l location) (struct{}, error) { return struct{}{}, do(l) })
 	return err
+}
+
+// detach is do for an operation that takes a path away.
+func (f *FS) detach(ctx context.Context, op, p string, do func(location) error) error {
+	return f.do(ctx, op, p, func(l location) error {
+		switch {
+		case l.mountPoint:
+			return errMountPoint
+		case l.path == "/":
+			return fmt.Errorf("it is the root: %w", os.ErrInvalid)
+		}
+		return do(l)
+	})
 }
 
 func (f *FS) umask() (os.FileMode, error) {

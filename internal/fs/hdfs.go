@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,9 @@ func newHDFS(c *conf.Conf, u *login.User, authority string) (backend, error) {
 		blockSize:   r.SizeIn("dfs.blocksize", 128<<20, checksumChunk, math.MaxInt64),
 		umask:       readUmask(r),
 		leaseHolder: "bobbin_" + rand.Text(),
+	}
+	if strings.Contains(r.String("fs.hdfs.impl", ""), "View") {
+		r.Reject("fs.hdfs.impl", "puts a mount table behind hdfs://, which is not supported; unset it and write viewfs://")
 	}
 	h.dataNodes = newDataNodes(h, r)
 	o := u.Options(service)
@@ -158,8 +162,6 @@ func (h *hdfs) locate(ctx context.Context, p string, offset, length int64) (*had
 		return nil, os.ErrNotExist
 	case response.Locations.FileEncryptionInfo != nil:
 		return nil, errEncrypted
-	case response.Locations.EcPolicy != nil:
-		return nil, errors.New("it is erasure-coded, which is not supported")
 	}
 	return response.Locations, nil
 }

@@ -128,18 +128,33 @@ func (f *hdfsFile) Read(p []byte) (int, error) {
 
 func (f *hdfsFile) readBlock(p []byte) (int, error) {
 	if f.source == nil {
-		block, err := f.currentBlock()
-		if err != nil {
+		if err := f.openBlock(); err != nil {
 			return 0, err
 		}
-		offset := f.at - int64(block.GetOffset())
-		f.source, f.end = newReplicas(f.ctx, f.hdfs, block, offset), min(blockEnd(block), f.size)
 	}
 	n, err := f.source.Read(p[:min(int64(len(p)), f.end-f.at)])
 	if f.at += int64(n); f.at == f.end {
 		f.drop()
 	}
 	return n, err
+}
+
+func (f *hdfsFile) openBlock() error {
+	block, err := f.currentBlock()
+	if err != nil {
+		return err
+	}
+	f.end = min(blockEnd(block), f.size)
+	offset := f.at - int64(block.GetOffset())
+	if f.located.EcPolicy == nil {
+		f.source = newReplicas(f.ctx, f.hdfs, block, offset)
+		return nil
+	}
+	group, err := newStripes(f.ctx, f.hdfs, f.located.EcPolicy, block, offset)
+	if err == nil {
+		f.source = group
+	}
+	return err
 }
 
 func (f *hdfsFile) currentBlock() (*hadoopproto.LocatedBlockProto, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/bobbin-mr/bobbin/ipc"
@@ -50,7 +49,7 @@ func (f *FS) Rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return f.do(ctx, "rename to "+target.qualified+" from", from, func(l location) error {
+	return f.detach(ctx, "rename to "+target.qualified+" from", from, func(l location) error {
 		if l.mount != target.mount {
 			return errors.New("they are in different file systems")
 		}
@@ -60,15 +59,12 @@ func (f *FS) Rename(ctx context.Context, from, to string) error {
 
 // Remove deletes a file or an empty directory.
 func (f *FS) Remove(ctx context.Context, p string) error {
-	return f.do(ctx, "remove", p, func(l location) error { return l.remove(ctx, l.path, false) })
+	return f.detach(ctx, "remove", p, func(l location) error { return l.remove(ctx, l.path, false) })
 }
 
 // RemoveAll deletes a tree. One that does not exist is no error.
 func (f *FS) RemoveAll(ctx context.Context, p string) error {
-	return f.do(ctx, "remove", p, func(l location) error {
-		if l.path == "/" {
-			return fmt.Errorf("it is the root: %w", os.ErrInvalid)
-		}
+	return f.detach(ctx, "remove", p, func(l location) error {
 		if err := l.remove(ctx, l.path, true); !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
@@ -83,6 +79,9 @@ func (f *FS) Chmod(ctx context.Context, p string, perm os.FileMode) error {
 
 // DelegationTokens gets a token for each file system of paths that needs one, unless the user holds it already.
 func (f *FS) DelegationTokens(ctx context.Context, renewer string, paths []string) (tokens []ipc.Token, err error) {
+	if paths, err = f.withViewTargets(paths); err != nil {
+		return nil, err
+	}
 	asked := map[*mount]bool{}
 	for _, p := range paths {
 		err := f.do(ctx, "get a delegation token for", p, func(l location) error {
@@ -101,4 +100,16 @@ func (f *FS) DelegationTokens(ctx context.Context, renewer string, paths []strin
 		}
 	}
 	return tokens, nil
+}
+
+// ErasureCoded reports whether Hadoop would erasure-code a new file at p. Create never does.
+func (f *FS) ErasureCoded(ctx context.Context, p string) bool {
+	p, err := f.Resolve(p)
+	for err == nil && p != Dir(p) {
+		p = Dir(p)
+		if info, err := f.Stat(ctx, p); !errors.Is(err, os.ErrNotExist) {
+			return info.ErasureCoded
+		}
+	}
+	return false
 }

@@ -92,6 +92,9 @@ func (e *Env) CheckAbsent(ctx context.Context, dir string) error {
 		return outputExists(dir)
 	}
 	if errors.Is(err, os.ErrNotExist) {
+		if e.FS.ErasureCoded(ctx, dir) {
+			e.Warn(dir + " is in an erasure-coded directory, but its files will be written as replicated ones (dfs.replication)")
+		}
 		return nil
 	}
 	return fmt.Errorf("checking the output directory: %w", err)

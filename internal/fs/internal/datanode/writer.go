@@ -2,12 +2,15 @@ package datanode
 
 import (
 	"context"
+	"errors"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/bobbin-mr/bobbin/hadoopproto"
 )
@@ -19,7 +22,10 @@ const timeoutPerNode = 5 * time.Second
 type Writer struct {
 	transfer *transfer
 	file     *hdfs.FileWriter
-	nodes    []*hadoopproto.DatanodeInfoProto
+	ctx      context.Context
+	options  Options
+	block    *hadoopproto.LocatedBlockProto
+	started  bool // the pipeline was set up
 }
 
 // NewWriter returns a Writer that connects at its first Write. The block must have locations.
@@ -40,12 +46,13 @@ func NewWriter(ctx context.Context, o Options, block *hadoopproto.LocatedBlockPr
 		t.close()
 		return nil, err
 	}
-	return &Writer{t, file, block.Locs}, nil
+	return &Writer{transfer: t, file: file, ctx: ctx, options: o, block: block}, nil
 }
 
 // Write fails with an *Error.
 func (w *Writer) Write(p []byte) error {
 	_, err := w.file.Write(p)
+	w.started = w.started || err == nil
 	return w.blame(err)
 }
 
@@ -62,19 +69,45 @@ func (w *Writer) Abort() {
 	w.transfer.close()
 }
 
-// blame finds the DataNode that its neighbour has named, which the library gives only as text.
+// blame finds the DataNode at fault, of which the library tells only in its error's text.
 func (w *Writer) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	_, badLink, _ := strings.Cut(err.Error(), "firstBadLink")
-	for i, node := range w.nodes {
-		if strings.Contains(err.Error(), ackFrom(i)) ||
-			strings.Contains(badLink, " "+Options{}.Address(node)) || strings.Contains(badLink, " "+Options{UseHostname: true}.Address(node)) {
-			return &Error{Node: node, Down: true, Err: err}
+	nodes := w.block.Locs
+	failure := w.transfer.blame(nodes[0], err)
+	for i, node := range nodes {
+		if strings.Contains(err.Error(), "Ack error from datanode "+strconv.Itoa(i)+" ") {
+			return &Error{Node: node, Down: true, Err: errors.Unwrap(err)}
 		}
 	}
-	return w.transfer.blame(w.nodes[0], err)
+	if refused := strings.Contains(err.Error(), "write failed: ERROR "); !refused && !w.started {
+		return failure
+	}
+	// The first DataNode fails when a later one does.
+	for _, node := range nodes[1:] {
+		if down := w.probe(node); down != nil {
+			return down
+		}
+	}
+	if !failure.Down { // all answer, so one cannot store the block, and the next try may be without it
+		failure.Node = nodes[rand.N(len(nodes))]
+	}
+	return failure
 }
 
-func ackFrom(position int) string { return "Ack error from datanode " + strconv.Itoa(position) + " " }
+// probe asks a DataNode for the block, to see whether it answers at all.
+func (w *Writer) probe(node *hadoopproto.DatanodeInfoProto) *Error {
+	o, block := w.options, proto.CloneOf(w.block)
+	o.Timeout, block.B.NumBytes = timeoutPerNode, proto.Uint64(1)
+	r, err := NewReader(w.ctx, o, block, node, 0)
+	if err != nil {
+		return nil
+	}
+	defer r.Close()
+	_, err = r.Read(make([]byte, 1))
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Down {
+		return failure
+	}
+	return nil
+}
