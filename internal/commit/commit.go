@@ -23,12 +23,23 @@ const (
 	success   = "_SUCCESS"
 )
 
+// fileSystem is the part of fs.FS in use, so that a test can crash between any two calls.
+type fileSystem interface {
+	Stat(ctx context.Context, p string) (fs.Info, error)
+	List(ctx context.Context, dir string) ([]fs.Info, error)
+	MkdirAll(ctx context.Context, dir string, perm os.FileMode) error
+	Rename(ctx context.Context, from, to string) error
+	Remove(ctx context.Context, p string) error
+	RemoveAll(ctx context.Context, p string) error
+	WriteFile(ctx context.Context, p string, data []byte, o fs.CreateOptions) error
+}
+
 // Committer acts on all of a job's output directories. It is safe for concurrent use.
 type Committer struct {
 	// Repeating tells CommitJob that an earlier ApplicationMaster began the same commit.
 	Repeating bool
 
-	fs         *fs.FS
+	fs         fileSystem
 	conf       *conf.Conf
 	dirs       []string
 	appAttempt int
