@@ -55,7 +55,7 @@ func (d Dirs) byPreference(first int, size int64) []string {
 	for i := range d {
 		dir := d[(first+i)%len(d)]
 		var disk unix.Statfs_t
-		if unix.Statfs(dir, &disk) == nil && int64(disk.Bavail)*int64(disk.Bsize) > size {
+		if unix.Statfs(dir, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > uint64(size) {
 			roomy = append(roomy, dir)
 		} else {
 			tight = append(tight, dir)

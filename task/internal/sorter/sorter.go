@@ -143,11 +143,12 @@ func (s *Sorter) fail(err error) error {
 // dropTable empties the table into the batch, and gives its memory to later batches.
 func (s *Sorter) dropTable() error {
 	t := s.table
-	s.table = nil
-	err := t.close()
+	if err := t.close(); err != nil {
+		return s.fail(err)
+	}
 	s.store.Counters.Add(counters.CombineInputRecords, t.folded)
-	s.buffer = s.slab.Bytes
-	return err
+	s.table, s.buffer = nil, s.slab.Bytes
+	return nil
 }
 
 func (s *Sorter) threshold() int {

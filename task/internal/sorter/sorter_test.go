@@ -255,6 +255,31 @@ func TestFailuresOfTheJobsCode(t *testing.T) {
 	}
 }
 
+func TestARecoveredPanicLosesNoRecordInSilence(t *testing.T) {
+	o := options(t, 1, 1<<20)
+	folds := 0
+	o.Shuffle.NewFold = func() func(acc, value []byte) []byte {
+		return func(acc, _ []byte) []byte {
+			if folds++; folds == 5 {
+				panic("once")
+			}
+			return acc
+		}
+	}
+	s, err := New(t.Context(), o)
+	rt.Must(t, err)
+	defer s.Close()
+	for _, r := range rt.Numbered(queueLength+10, 3) {
+		func() {
+			defer func() { _ = recover() }()
+			_ = s.Collect(r.Key, r.Value)
+		}()
+	}
+	if _, err := s.Finish(); !errors.Is(err, errInterrupted) {
+		t.Errorf("Finish: %v", err)
+	}
+}
+
 func TestCancellingStopsTheSort(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	s, err := New(ctx, options(t, 1, 1<<20))
