@@ -93,6 +93,9 @@ var renaming sync.Mutex
 func (local) rename(_ context.Context, from, to string) error {
 	renaming.Lock()
 	defer renaming.Unlock()
+	if _, err := os.Lstat(from); err != nil { // first, as in HDFS
+		return err
+	}
 	if _, err := os.Lstat(to); err == nil {
 		return os.ErrExist
 	}
