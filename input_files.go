@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/compress"
 	"github.com/bobbin-mr/bobbin/internal/conf"
@@ -36,6 +37,10 @@ func (e *Env) fileSplits(ctx context.Context, paths []string, rule format.Rule) 
 	}
 	splits := make([]Split, len(planned))
 	for i, s := range planned {
+		// Many sites add an LZO codec to Hadoop, so its users expect these files to be decompressed.
+		if strings.HasSuffix(s.Path, ".lzo") || strings.HasSuffix(s.Path, ".lzo_deflate") {
+			return nil, fmt.Errorf("input %s: LZO compression is not supported; decompress the file", s.Path)
+		}
 		splits[i] = publicSplit(s)
 	}
 	e.warnOfEmptyFiles(splits, func(path string) bool { return rule.SequenceFiles || !isUncompressed(path) })

@@ -201,10 +201,11 @@ func TestLongLines(t *testing.T) {
 	}
 }
 
-func TestUTF16IsNamed(t *testing.T) {
+func TestFilesThatAreNotTextAreNamed(t *testing.T) {
 	l := newFileLab(t)
 	wantRecords(l, Lines(l.put("a", "\xff\xfea\x00")), "0=\xff\xfea\x00")
-	l.wantWarning("/a starts like UTF-16")
+	l.wantWarning("/a is read byte for byte as lines, but starts like UTF-16")
+	wantFailure(l, Lines(l.put("a.lzo", "data")), "a.lzo", "LZO")
 }
 
 func TestKeyValueLines(t *testing.T) {

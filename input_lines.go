@@ -88,7 +88,7 @@ func readLines(e *Env, s Split, src lines.Source, o lines.Options, yield func(in
 	for line, ok := r.Next(); ok; line, ok = r.Next() {
 		offset := r.Offset()
 		if e.At(s.Path, offset); offset == 0 {
-			warnOfUTF16(e, s.Path, line)
+			warnOfOtherFormat(e, s.Path, line)
 		}
 		if !yield(offset, line) {
 			return nil
@@ -118,9 +118,20 @@ func longLineReporter(e *Env, path string) func(offset, size int64) {
 	}
 }
 
-func warnOfUTF16(e *Env, path string, first []byte) {
-	if bytes.HasPrefix(first, []byte("\xff\xfe")) || bytes.HasPrefix(first, []byte("\xfe\xff")) {
-		e.Warn(path + " starts like UTF-16 or UTF-32 text, but its bytes pass through unchanged; convert it to UTF-8")
+// notText holds how files start that are often given as text by mistake, and what to do about each.
+var notText = [][2]string{
+	{"\xff\xfe", "UTF-16 or UTF-32 text; convert it to UTF-8"},
+	{"\xfe\xff", "UTF-16 text; convert it to UTF-8"},
+	{"\x1f\x8b", "gzip data; to have it decompressed, end its name with .gz"},
+	{"SEQ\x06", "a SequenceFile; read it as one"},
+}
+
+// warnOfOtherFormat only warns, because Hadoop passes any bytes through.
+func warnOfOtherFormat(e *Env, path string, firstLine []byte) {
+	for _, kind := range notText {
+		if bytes.HasPrefix(firstLine, []byte(kind[0])) {
+			e.Warn(path + " is read byte for byte as lines, but starts like " + kind[1])
+		}
 	}
 }
 

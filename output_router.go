@@ -13,7 +13,7 @@ const openFilesSetting = "bobbin.output.max.open.files"
 
 func openFileLimit(e *Env) (int, error) {
 	r := e.plan.Conf.Reader()
-	return r.IntIn(openFilesSetting, 128, 1, math.MaxInt32), r.Err()
+	return r.IntIn(openFilesSetting, 64, 1, math.MaxInt32), r.Err()
 }
 
 // A router sends each record to the file that it names, and makes files as they are needed.
