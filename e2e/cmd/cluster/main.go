@@ -31,7 +31,7 @@ const usage = `usage: cluster [-c NAME] COMMAND
 NAME is a configuration from "list"; the default is plain.
 `
 
-var errUsage = errors.New(usage)
+var errUsage = errors.New("bad usage")
 
 func main() {
 	name := flag.String("c", cluster.Plain.Name, "")
