@@ -110,6 +110,10 @@ func (s *submission) putResource(ctx context.Context, r staging.Resource, write 
 		return r, err
 	}
 	info, err := s.fs.Stat(ctx, r.Path)
+	if err != nil {
+		return r, err
+	}
 	r.Size, r.ModTime = info.Size, info.ModTime
+	r.Path, err = s.fs.Resolve(r.Path) // a NodeManager may not have the viewfs mount table
 	return r, err
 }
