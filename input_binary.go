@@ -20,7 +20,7 @@ type fixedInput struct {
 }
 
 func (in fixedInput) check(e *Env) error {
-	limit, err := e.recordLimit()
+	limit, err := e.RecordLimit()
 	switch {
 	case err != nil:
 		return err
@@ -86,7 +86,7 @@ func WholeFiles(paths ...string) Input[string, []byte] { return wholeFileInput(p
 type wholeFileInput []string
 
 func (paths wholeFileInput) Splits(ctx context.Context, e *Env) ([]Split, error) {
-	limit, err := e.recordLimit()
+	limit, err := e.RecordLimit()
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (paths wholeFileInput) Splits(ctx context.Context, e *Env) ([]Split, error)
 }
 
 func (wholeFileInput) Read(ctx context.Context, e *Env, s Split, yield func(string, []byte) bool) error {
-	limit, err := e.recordLimit()
+	limit, err := e.RecordLimit()
 	if err != nil {
 		return err
 	}

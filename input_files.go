@@ -28,7 +28,7 @@ func (e *Env) ListFiles(ctx context.Context, paths ...string) ([]Split, error) {
 func isUncompressed(path string) bool { return compress.ByPath(path) == nil }
 
 func (e *Env) fileSplits(ctx context.Context, paths []string, rule format.Rule) ([]Split, error) {
-	if _, err := e.recordLimit(); err != nil {
+	if _, err := e.RecordLimit(); err != nil {
 		return nil, err
 	}
 	planned, err := format.Splits(ctx, e.plan.FS, e.plan.Conf, paths, rule)
@@ -103,7 +103,8 @@ func (f decompressedFile) Close() error { return errors.Join(f.ReadCloser.Close(
 // closeInput closes a file that was only read, where a failure loses nothing.
 func closeInput(file io.Closer) { _ = file.Close() }
 
-func (e *Env) recordLimit() (int, error) {
+// RecordLimit is the size in bytes of the largest record that an input should read: bobbin.input.max.record.size.
+func (e *Env) RecordLimit() (int, error) {
 	r := e.plan.Conf.Reader()
 	limit := format.RecordLimit(r)
 	return limit, settingsError(r)

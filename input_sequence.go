@@ -78,7 +78,7 @@ func (in sequenceInput[K, V]) Splits(ctx context.Context, e *Env) ([]Split, erro
 }
 
 func (in sequenceInput[K, V]) Read(ctx context.Context, e *Env, s Split, yield func(K, V) bool) error {
-	limit, err := e.recordLimit()
+	limit, err := e.RecordLimit()
 	if err != nil || s.Length == 0 {
 		return err
 	}
