@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/bobbin-mr/bobbin/am/internal/acl"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/internal/conf"
 	"github.com/bobbin-mr/bobbin/internal/fs"
@@ -33,6 +34,7 @@ type job struct {
 	user *login.User
 	tls  *tls.Config
 	fs   *fs.FS
+	acl  *acl.Policy
 }
 
 func loadJob() (*job, error) {
@@ -67,6 +69,9 @@ func (j *job) configure() (err error) {
 		return err
 	}
 	if j.user, err = login.Current(j.conf); err != nil {
+		return err
+	}
+	if j.acl, err = acl.New(j.conf, j.owner()); err != nil {
 		return err
 	}
 	j.fs = fs.New(j.conf, j.user)

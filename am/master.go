@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bobbin-mr/bobbin/am/internal/chronicle"
 	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/hub"
 	"github.com/bobbin-mr/bobbin/am/internal/journal"
@@ -32,6 +33,8 @@ type master struct {
 	end      chan sched.Finish
 	cleaning sync.WaitGroup
 
+	chronicle *chronicle.Chronicle
+
 	mu      sync.Mutex
 	sched   *sched.Scheduler
 	tally   tally
@@ -43,7 +46,7 @@ type master struct {
 func newMaster(ctx context.Context, j *job, s *site) *master {
 	m := &master{job: j, driver: s.driver, output: newOutput(j, s.appAttempt), began: time.Now(), end: make(chan sched.Finish, 1)}
 	m.ctx, m.abandon = context.WithCancelCause(ctx)
-	m.sched, m.tally = sched.New(s.schedule), newTally(j)
+	m.sched, m.tally, m.chronicle = sched.New(s.schedule), newTally(j), newChronicle(j, s)
 	m.hub = hub.New(j.tls, j.welcome(s.appAttempt), m.Step)
 	return m
 }
@@ -80,7 +83,9 @@ func (m *master) step(e sched.Event) {
 	if m.ctx.Err() != nil {
 		return
 	}
+	m.chronicle.Heard(e)
 	for _, effect := range m.sched.Step(m.Now(), e) {
+		m.chronicle.Did(effect)
 		m.carryOut(effect)
 	}
 	switch e.(type) {
@@ -126,6 +131,7 @@ func (m *master) start(recovered []sched.Result) {
 	defer m.mu.Unlock()
 	for i := range recovered {
 		m.tally.recovered(&recovered[i])
+		m.chronicle.Recovered(&recovered[i])
 	}
 	m.started = true
 	m.step(sched.Start{Recovered: recovered})
@@ -144,6 +150,8 @@ func (m *master) tick() {
 		reduces = 0 // as Hadoop prints it
 	}
 	m.hub.Progress(maps, reduces)
+	m.chronicle.Advanced(maps, reduces)
+	m.chronicle.Counted(&m.tally.values)
 }
 
 func (m *master) carryOut(effect sched.Effect) {
@@ -151,6 +159,7 @@ func (m *master) carryOut(effect sched.Effect) {
 	case sched.Launch:
 		place := m.driver.Place(e)
 		slog.Info("launching", "worker", e.Worker, "host", place.Host, "memoryMB", place.MemoryMB)
+		m.noteLaunch(e, place)
 		m.hub.Expect(e.Worker, place)
 		m.driver.Launch(e)
 	case sched.Release:

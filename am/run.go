@@ -156,6 +156,7 @@ var outcomes = map[sched.Outcome]umbilical.Outcome{
 
 func (r *runner) report(v *journal.Verdict) error {
 	slog.Info("the job has ended", "outcome", v.Outcome, "diagnostics", v.Diagnostics)
+	r.chronicle.Finished(v.Outcome, v.Diagnostics, &v.Counters)
 	diagnostics := v.Diagnostics
 	if encoded, err := json.Marshal(v.Counters); err == nil && !r.hub.Watched() {
 		diagnostics += umbilical.CountersMark + string(encoded)

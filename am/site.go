@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/bobbin-mr/bobbin/am/internal/chronicle"
 	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/internal/plan"
@@ -23,6 +24,7 @@ type site struct {
 	driver     driver.Driver
 	listener   net.Listener
 	schedule   sched.Config
+	home       chronicle.Worker // where the master runs; empty on one machine
 	appAttempt int
 	restarts   bool        // another master may follow this one
 	refusal    error       // why the job cannot run here, which is reported as its failure
@@ -51,7 +53,7 @@ func onYARN(j *job) (*site, error) {
 	if j.Reducers > 0 {
 		d.Shuffle, s.refusal = driver.ChooseShuffle(j.settings.Shuffle)
 	}
-	s.schedule = j.schedule(s.appAttempt)
+	s.schedule, s.home = j.schedule(s.appAttempt), homeOnYARN(j)
 	c, settings := &s.schedule, j.settings
 	c.RampUp, c.CommitWindow, c.NodeFailures, c.BanPercent = settings.RampUp, settings.CommitWindow, settings.NodeFailures, settings.BanPercent
 	c.Builtin, c.Frugal, c.Inside = d.Shuffle.Builtin(), true, d.Memory.Inside() > 0

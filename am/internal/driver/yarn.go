@@ -98,6 +98,7 @@ func (y *YARN) Place(l sched.Launch) hub.Place {
 	c.servicePort = y.Shuffle.ServicePort
 	return hub.Place{
 		Host: c.Node.Host, MemoryMB: y.Memory.Worker(int(c.Resource.MemoryMB)), ServeShuffle: y.Shuffle.Builtin(),
+		Container: c.ID.String(), NodePort: c.Node.Port, NodeWeb: c.HTTPAddress,
 		ServicePort: func() int {
 			y.mu.Lock()
 			defer y.mu.Unlock()

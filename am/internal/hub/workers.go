@@ -18,6 +18,10 @@ type Place struct {
 	MemoryMB     int
 	ServeShuffle bool       // by its own handler
 	ServicePort  func() int // of the NodeManager's otherwise; may be nil
+
+	Container string // on YARN
+	NodePort  int
+	NodeWeb   string
 }
 
 type worker struct {
@@ -172,7 +176,8 @@ func event(m umbilical.Message, id string, session int, place Place) sched.Event
 		return sched.Ready{Worker: id, Session: session, Host: place.Host, Server: server}
 	case m.Progress != nil:
 		p := m.Progress
-		return sched.Progress{Attempt: p.Attempt, Fraction: p.Fraction, Shuffled: p.Phase == "sort" || p.Phase == "reduce"}
+		said := &sched.Said{Phase: p.Phase, Status: p.Status, Counters: p.Counters}
+		return sched.Progress{Attempt: p.Attempt, Fraction: p.Fraction, Shuffled: p.Phase == "sort" || p.Phase == "reduce", Said: said}
 	case m.FetchFailed != nil:
 		return sched.FetchFailed(*m.FetchFailed)
 	case m.AskCommit != nil:

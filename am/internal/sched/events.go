@@ -74,6 +74,13 @@ type Progress struct {
 	Attempt  ids.Attempt
 	Fraction float64
 	Shuffled bool // a reducer that has the output of every map
+	Said     *Said
+}
+
+// Said is what a worker says of an attempt for people to read. The scheduler ignores it.
+type Said struct {
+	Phase, Status string
+	Counters      counters.Values
 }
 
 // AskCommit asks for the right to commit.

@@ -1,0 +1,100 @@
+package chronicle
+
+import (
+	"time"
+
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+// State is how far a job, a task or an attempt has come.
+type State uint8
+
+// The states. An attempt is never Pending.
+const (
+	Pending State = iota
+	Running
+	Succeeded
+	Failed
+	Killed
+)
+
+// String is Hadoop's name for the state.
+func (s State) String() string {
+	return [...]string{"PENDING", "RUNNING", "SUCCEEDED", "FAILED", "KILLED"}[s]
+}
+
+// Over reports whether the state is an outcome.
+func (s State) Over() bool { return s >= Succeeded }
+
+var states = map[sched.Outcome]State{sched.Succeeded: Succeeded, sched.Failed: Failed, sched.Killed: Killed}
+
+// Job is the job as a whole.
+type Job struct {
+	ID                ids.Job
+	Name, User, Queue string
+	AppAttempt        int     // counts masters from 1
+	Master            *Worker // where this master runs
+	Maps, Reduces     Stage
+
+	State                        State // Running until the output is committed or removed
+	Submitted, Started, Finished time.Time
+	Diagnostics                  string
+}
+
+// Stage is all the maps or all the reducers.
+type Stage struct {
+	Total    int
+	Tasks    [Killed + 1]int // how many are in each State
+	Attempts [Killed + 1]int
+	Progress float64 // from 0 to 1
+}
+
+// Worker is the place of attempts. An embedded run has only ID and Host.
+type Worker struct {
+	ID         string
+	Host, Rack string
+	Container  string // YARN's; the master's own for a worker inside it
+	NodePort   int    // the NodeManager's
+	NodeWeb    string // host:port of the NodeManager's pages
+	MemoryMB   int
+}
+
+// Task is a task with its attempts, oldest first.
+type Task struct {
+	ID       ids.Task
+	State    State
+	Attempts []Attempt
+}
+
+// Attempt is one try at a task.
+type Attempt struct {
+	ID       ids.Attempt
+	State    State
+	Locality sched.Locality
+	// Recovered marks the work of an earlier master. Of its worker only the host is known, and its times
+	// are all this master's start.
+	Recovered bool
+	Worker    *Worker // shared, and never changed
+	Progress  float64
+	Phase     string // map, sort, shuffle or reduce
+	Status    string // the job's own words
+	Error     string // why it failed or was killed
+	Counters  Counters
+
+	Started, Finished time.Time
+	Shuffled          time.Time // when a reducer was first seen to have all its input; zero if never
+}
+
+// Best is the attempt that stands for the task: the one that succeeded, the furthest that runs, or the last.
+// It is nil if there is none.
+func (t Task) Best() *Attempt {
+	var best *Attempt
+	for i := range t.Attempts {
+		a := &t.Attempts[i]
+		if best == nil || best.State != t.State || a.State == t.State && a.Progress >= best.Progress {
+			best = a
+		}
+	}
+	return best
+}
