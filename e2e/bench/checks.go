@@ -67,3 +67,31 @@ func checkCounts(in input, e engine) func(io.Reader) error {
 		return lines.Err()
 	}
 }
+
+// checkRawCounts is for a job that keeps every byte of a word on any engine.
+func checkRawCounts(in input, _ engine) func(io.Reader) error { return checkCounts(in, engine{}) }
+
+// checkLines wants the input's lines, in any order, with the tab that Streaming adds to a line without one.
+func checkLines(in input, _ engine) func(io.Reader) error {
+	return func(output io.Reader) error {
+		var want, got digest
+		for _, piece := range in.pieces {
+			for line := range bytes.Lines(piece) {
+				if line = bytes.TrimSuffix(line, []byte("\n")); !bytes.Contains(line, []byte("\t")) {
+					line = append(bytes.Clone(line), '\t')
+				}
+				want.records += int64(in.copies)
+				want.checksum += int64(in.copies) * int64(crc32.ChecksumIEEE(line))
+			}
+		}
+		lines := bufio.NewScanner(output)
+		for lines.Scan() {
+			got.records++
+			got.checksum += int64(crc32.ChecksumIEEE(lines.Bytes()))
+		}
+		if got != want {
+			return errors.Join(lines.Err(), fmt.Errorf("the output has %+v and the input %+v", got, want))
+		}
+		return lines.Err()
+	}
+}

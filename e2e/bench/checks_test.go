@@ -32,3 +32,17 @@ func TestCheckSorted(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckLines(t *testing.T) {
+	in := input{pieces: [][]byte{[]byte("b\na\t1\n")}, copies: 2}
+	for output, right := range map[string]bool{
+		"a\t1\na\t1\nb\t\nb\t\n":  true,
+		"a\t1\na\t1\nb\nb\n":      false,
+		"a\t1\nb\t\n":             false,
+		"a\t1\na\t1\na\t1\nb\t\n": false,
+	} {
+		if err := checkLines(in, engine{})(strings.NewReader(output)); (err == nil) != right {
+			t.Errorf("%q: %v", output, err)
+		}
+	}
+}

@@ -107,6 +107,8 @@ func oneLine() (input, error) { return textFile(1000) }
 
 func largeText() (input, error) { return textFile(*megabytes * 1e6) }
 
+func mediumText() (input, error) { return textFile(*megabytes * 1e6 / 8) }
+
 func smallFiles() (in input, err error) {
 	const files, size = 200, 10_000
 	text, err := dictionary()

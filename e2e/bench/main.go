@@ -16,7 +16,7 @@ import (
 var (
 	clusterName   = flag.String("cluster", cluster.Bench.Name, "the `configuration` to use, or to start if it is not up")
 	protection    = flag.String("protection", "", "add Kerberos at this `level`: authentication, integrity or privacy")
-	workloadNames = flag.String("workloads", "oneline,wordcount,terasort", "any of "+names(workloads))
+	workloadNames = flag.String("workloads", "oneline,wordcount,terasort,cat,python", "any of "+names(workloads))
 	engineNames   = flag.String("engines", "bobbin,hadoop", "any of "+names(engines))
 	megabytes     = flag.Int("size", 1000, "`MB` of input for the large workloads")
 	repeats       = flag.Int("repeats", 3, "runs of each bobbin job; Hadoop's run once")

@@ -15,8 +15,10 @@ type workload struct {
 	uber     bool // so small that tuned Hadoop runs it in the ApplicationMaster
 	bobbin   program
 	hadoop   program
-	check    func(input, engine) func(output io.Reader) error
+	check    outputCheck
 }
+
+type outputCheck func(input, engine) func(output io.Reader) error
 
 func (w workload) String() string { return w.name }
 
@@ -28,6 +30,8 @@ var workloads = []workload{
 	{name: "smallfiles", input: smallFiles, reducers: 1, bobbin: example("wordcount"), hadoop: hadoopExample("wordcount"), check: checkCounts},
 	{name: "wordcount", input: largeText, reducers: 2, bobbin: example("wordcount"), hadoop: hadoopExample("wordcount"), check: checkCounts},
 	{name: "terasort", input: teraRecords, reducers: 2, bobbin: example("terasort"), hadoop: hadoopExample("terasort"), check: checkSorted},
+	streamingWorkload("cat", catToCat, largeText, checkLines),
+	streamingWorkload("python", pythonWordCount, mediumText, checkRawCounts),
 }
 
 func example(name string) program {

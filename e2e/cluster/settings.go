@@ -71,6 +71,7 @@ func (c *Cluster) baseSettings() map[string]string {
 		"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "99",
 
 		capacity + "maximum-am-resource-percent":    "0.8",
+		"yarn.cluster.max-application-priority":     "10",
 		capacity + "root.queues":                    "default,small",
 		capacity + "root.default.capacity":          "87.5",
 		capacity + "root.default.user-limit-factor": "2",

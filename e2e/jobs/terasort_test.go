@@ -11,9 +11,9 @@ import (
 func TestTeraSortAgreesWithHadoop(t *testing.T) {
 	s := newSite(t)
 	const rows = "500001"
-	generated := s.hadoopExample("teragen", "-Ddfs.blocksize=8388608", "-Dmapreduce.job.maps=2", rows, s.path("tera"))
+	generated := s.hadoopExample("teragen", "-Ddfs.blocksize=8388608", rows, s.path("tera"))
 	ours := s.succeed(s.example("teragen", rows, s.path("ours")))
-	same(t, s.parts(s.path("ours"), "part-m-00000", "part-m-00001"), s.parts(s.path("tera"), "part-m-00000", "part-m-00001")...)
+	same(t, s.parts(s.path("tera"), "part-m-00000"), strings.Join(s.parts(s.path("ours"), "part-m-00000", "part-m-00001"), ""))
 	checksum := counter(generated, "CHECKSUM")
 	if got := counter(ours, "CHECKSUM"); got != checksum || got == 0 {
 		t.Errorf("our checksum is %d, and Hadoop's %d", got, checksum)

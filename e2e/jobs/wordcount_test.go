@@ -45,6 +45,9 @@ func TestWordCountOfTheDictionaryIsHadoops(t *testing.T) {
 	hadoops := s.hadoopExample("wordcount", "-Dmapreduce.job.reduces=2", in, s.path("hadoop"))
 	want, _ := undamaged(s.parts(s.path("hadoop"), twoParts...))
 
+	for _, host := range cluster.Workers {
+		s.Run(t, "curl", "-sf", "http://"+cluster.FullName(host)+":8042/logLevel?log=org.apache.hadoop.mapred.ShuffleHandler.audit&level=DEBUG")
+	}
 	for _, shuffle := range []string{"service", "builtin"} {
 		out := s.path(shuffle)
 		printed := s.succeed(s.example("wordcount", "-Dmapreduce.job.reduces=2", "-Dbobbin.shuffle="+shuffle, inContainers, in, out))
