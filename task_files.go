@@ -31,13 +31,14 @@ func (t *Task) Create(dir, name string) (io.WriteCloser, error) {
 	if !ok {
 		return nil, plan.NoRetry(fmt.Errorf("%s is not one of the job's output directories; call Env.ClaimOutput in Output.Check", dir))
 	}
-	w, err := a.FS.Create(a.Ctx, a.WorkDir(claimed)+rest+"/"+name, fs.CreateOptions{})
+	pending := a.WorkDir(claimed) + rest + "/" + name
+	w, err := a.FS.Create(a.Ctx, pending, fs.CreateOptions{})
 	if err != nil {
 		return nil, err
 	}
 	f := &outputFile{task: t, w: w}
 	t.openFiles.Add(1)
-	a.HasFiles.Store(true)
+	a.AddFile(pending)
 	a.OnEnd(f.abandon)
 	return f, nil
 }

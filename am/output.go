@@ -9,8 +9,6 @@ import (
 
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/internal/commit"
-	"github.com/bobbin-mr/bobbin/internal/fs"
-	"github.com/bobbin-mr/bobbin/internal/ids"
 )
 
 // parallelRecoveries bounds the calls that a restarted master has the NameNode serve at once.
@@ -79,13 +77,8 @@ func (o *output) earlierFilesIntact(ctx context.Context, results []sched.Result)
 		masters[1+results[i].Attempt.Number/attemptsPerMaster] = true
 	}
 	for master := range masters {
-		for _, dir := range o.job.OutputDirs {
-			pending := fs.Dir(fs.Dir(o.committer(master).AttemptDir(dir, ids.Attempt{})))
-			if _, err := o.job.fs.Stat(ctx, pending); errors.Is(err, os.ErrNotExist) {
-				return false, nil
-			} else if err != nil {
-				return false, err
-			}
+		if intact, err := o.committer(master).Intact(ctx); !intact {
+			return false, err
 		}
 	}
 	return true, nil

@@ -171,7 +171,7 @@ func (r *runner) attempt(task ids.Task, s split.Split, final bool, total *counte
 	}
 	counted := a.Counters.Values()
 	total.Add(&counted)
-	err = r.committer.CommitTask(r.ctx, a.ID)
+	err = r.committer.CommitTask(r.ctx, a.ID, a.Files()...)
 	for _, step := range a.CommitSteps() {
 		if err == nil && final {
 			err = step()

@@ -116,7 +116,7 @@ func (a *attempt) commit() error {
 		return context.Cause(a.Ctx)
 	}
 	if hasFiles {
-		if err := a.committer.CommitTask(context.WithoutCancel(a.Ctx), a.ID); err != nil {
+		if err := a.committer.CommitTask(context.WithoutCancel(a.Ctx), a.ID, a.Files()...); err != nil {
 			return err
 		}
 	}

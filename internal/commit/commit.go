@@ -1,6 +1,7 @@
 // Package commit makes a job's output files appear all together or not at all, by algorithm 1 of Hadoop's
 // FileOutputCommitter. In each output directory, where N counts the ApplicationMaster's attempts:
 //
+//	_temporary/N/_intact                  made only at set-up, so it is missing if the tree was deleted and made again
 //	_temporary/N/_temporary/attempt_...   what a running attempt has written
 //	_temporary/N/task_...                 what a task has committed, by one rename
 //	_SUCCESS                              written last, once the job has moved the tasks' files up
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/conf"
 	"github.com/bobbin-mr/bobbin/internal/fs"
@@ -20,6 +22,7 @@ import (
 
 const (
 	temporary = "_temporary"
+	intact    = "_intact"
 	success   = "_SUCCESS"
 )
 
@@ -84,14 +87,42 @@ func (c *Committer) SetupJob(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.each(func(dir string) error { return c.fs.MkdirAll(ctx, pendingDir(dir, c.appAttempt), 0) })
+	return c.each(func(dir string) error { return c.fs.MkdirAll(ctx, fs.Join(pendingDir(dir, c.appAttempt), intact), 0) })
+}
+
+// Intact reports whether what SetupJob made has been left alone. A task's next file would hide that it was not.
+func (c *Committer) Intact(ctx context.Context) (bool, error) {
+	err := c.each(func(dir string) error {
+		_, err := c.fs.Stat(ctx, fs.Join(pendingDir(dir, c.appAttempt), intact))
+		return err
+	})
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // CommitTask makes an attempt's files the task's. It fails if the task has files already, so that an attempt
-// which wakes up late cannot replace the winner's.
-func (c *Committer) CommitTask(ctx context.Context, attempt ids.Attempt) error {
+// which wakes up late cannot replace the winner's. It also fails if any of written, which are paths under
+// the attempt's directories, has gone.
+func (c *Committer) CommitTask(ctx context.Context, attempt ids.Attempt, written ...string) error {
 	return c.each(func(dir string) error {
-		return c.moveIfThere(ctx, c.AttemptDir(dir, attempt), c.taskDir(dir, attempt.Task))
+		from, to := c.AttemptDir(dir, attempt), c.taskDir(dir, attempt.Task)
+		if err := c.moveIfThere(ctx, from, to); err != nil {
+			return err
+		}
+		for _, file := range written {
+			name, inside := strings.CutPrefix(file, from+"/")
+			if !inside {
+				continue
+			}
+			if _, err := c.fs.Stat(ctx, fs.Join(to, name)); errors.Is(err, os.ErrNotExist) {
+				return fmt.Errorf("%s was deleted before it could be committed: %w", file, os.ErrNotExist)
+			} else if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

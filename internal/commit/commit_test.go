@@ -47,16 +47,17 @@ func attempt(task, number int) ids.Attempt {
 }
 
 // write has an attempt write files, named like a/part-0, that hold text.
-func (j job) write(c *Committer, a ids.Attempt, text string, names ...string) {
-	for _, name := range names {
+func (j job) write(c *Committer, a ids.Attempt, text string, names ...string) (written []string) {
+	for i, name := range names {
 		dir, rest, _ := strings.Cut(name, "/")
-		j.must(j.files.WriteFile(j.Context(), fs.Join(c.AttemptDir(j.root+"/"+dir, a), rest), []byte(text), fs.CreateOptions{}))
+		written = append(written, fs.Join(c.AttemptDir(j.root+"/"+dir, a), rest))
+		j.must(j.files.WriteFile(j.Context(), written[i], []byte(text), fs.CreateOptions{}))
 	}
+	return written
 }
 
 func (j job) commit(c *Committer, a ids.Attempt, text string, names ...string) {
-	j.write(c, a, text, names...)
-	j.must(c.CommitTask(j.Context(), a))
+	j.must(c.CommitTask(j.Context(), a, j.write(c, a, text, names...)...))
 }
 
 // tree maps files to their text. An empty directory holds "/".
@@ -229,6 +230,38 @@ func TestTaskCommitFailsWithoutTheJobsDirectory(t *testing.T) {
 	j.must(os.RemoveAll(j.root + "/a"))
 	if err := j.master(1).CommitTask(t.Context(), attempt(0, 0)); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTaskCommitFailsIfAFileHasGone(t *testing.T) {
+	for _, later := range [][]string{nil, {"b/y"}} { // a later file makes the directory again
+		j, a := newJob(t), attempt(0, 0)
+		c := j.master(1)
+		written := j.write(c, a, "x", "a/x", "b/deep/x")
+		j.must(os.RemoveAll(c.AttemptDir(j.root+"/b", a)))
+		err := c.CommitTask(t.Context(), a, append(written, j.write(c, a, "y", later...)...)...)
+		if !errors.Is(err, os.ErrNotExist) || !strings.Contains(err.Error(), written[1]) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestJobCommitFailsIfLaterTasksHideADeletion(t *testing.T) {
+	j := newJob(t)
+	c := j.master(1)
+	j.runTasks(c)
+	if intact, err := c.Intact(t.Context()); !intact {
+		t.Errorf("not intact before the deletion (%v)", err)
+	}
+	j.must(os.RemoveAll(j.root + "/a"))
+	j.commit(c, attempt(3, 0), "3", "a/part-3")
+	if intact, err := c.Intact(t.Context()); intact || err != nil {
+		t.Errorf("intact after the deletion (%v)", err)
+	}
+	for _, c.Repeating = range []bool{false, true} {
+		if err := c.CommitJob(t.Context()); err == nil || !strings.Contains(err.Error(), "deleted by someone else") {
+			t.Errorf("got %v and %v", err, j.tree())
+		}
 	}
 }
 

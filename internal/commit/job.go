@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -39,25 +40,27 @@ func (c *Committer) CommitJob(ctx context.Context) error {
 
 func (c *Committer) moveTasksUp(ctx context.Context, dir string) error {
 	tasks, err := c.fs.List(ctx, pendingDir(dir, c.appAttempt))
-	if errors.Is(err, os.ErrNotExist) {
-		return c.checkMovedAlready(ctx, dir)
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
+	}
+	if !slices.ContainsFunc(tasks, func(entry fs.Info) bool { return fs.Base(entry.Path) == intact }) {
+		return c.checkMovedAlready(ctx, dir, tasks)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelCalls)
 	for _, task := range tasks {
-		if strings.HasPrefix(fs.Base(task.Path), "task_") {
+		if isTask(task) {
 			group.Go(func() error { return c.merge(ctx, task.Path, dir) })
 		}
 	}
 	return group.Wait()
 }
 
+func isTask(entry fs.Info) bool { return strings.HasPrefix(fs.Base(entry.Path), "task_") }
+
 // checkMovedAlready tells a commit that is being repeated from one whose files someone has deleted.
-func (c *Committer) checkMovedAlready(ctx context.Context, dir string) error {
-	if _, err := c.fs.Stat(ctx, dir); err != nil || !c.Repeating {
+func (c *Committer) checkMovedAlready(ctx context.Context, dir string, left []fs.Info) error {
+	if _, err := c.fs.Stat(ctx, dir); err != nil || !c.Repeating || slices.ContainsFunc(left, isTask) {
 		return fmt.Errorf("the tasks' output under %s has been deleted by someone else", fs.Join(dir, temporary))
 	}
 	return nil

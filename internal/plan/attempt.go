@@ -33,6 +33,7 @@ type Attempt struct {
 	status   atomic.Pointer[string]
 
 	mu       sync.Mutex
+	files    []string
 	commits  []func() error
 	cleanups []func() error
 }
@@ -82,6 +83,21 @@ func (a *Attempt) Status() string {
 		return *s
 	}
 	return ""
+}
+
+// AddFile notes a file in a WorkDir, without which the attempt may not commit.
+func (a *Attempt) AddFile(path string) {
+	a.HasFiles.Store(true)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.files = append(a.files, path)
+}
+
+// Files lists what AddFile was given.
+func (a *Attempt) Files() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.files)
 }
 
 // OnCommit adds a step to take once the attempt has the right to commit.
