@@ -1,0 +1,133 @@
+package csvio
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bobbin-mr/bobbin"
+	"github.com/bobbin-mr/bobbin/bobbintest"
+	"github.com/bobbin-mr/bobbin/internal/inputtest"
+)
+
+type item struct {
+	ID    int      `csv:"id"`
+	Name  string   `csv:"name"`
+	Price *float64 `csv:"price"`
+}
+
+func items(n int, name string) (all []item) {
+	for i := range n {
+		all = append(all, item{ID: i, Name: strings.Repeat(name, i%4)})
+		if i%3 > 0 {
+			all[i].Price = new(float64(i) / 4)
+		}
+	}
+	return all
+}
+
+func output[T any](o Options) func(string) bobbin.FileOutput[struct{}, T] {
+	return func(dir string) bobbin.FileOutput[struct{}, T] { return Output[T](dir, o) }
+}
+
+func TestAnyCuts(t *testing.T) {
+	for _, o := range []Options{{}, {Separator: '§'}, {Separator: '\t', NoHeader: true}} {
+		want := items(40, ` ",§é`+"\t")
+		path := inputtest.Write(t, want, output[item](o))
+		inputtest.AnyCuts(t, Input[item](o, path), path, want)
+	}
+}
+
+func TestAsPeopleSaveIt(t *testing.T) {
+	want := []item{{1, "a, b", new(2.5)}, {2, "\xe9", nil}}
+	for _, text := range []string{
+		"\ufeff\"id\",name,price\r\n1,\"a, b\",2.5\r\n2,\xe9,\r\n",
+		"\n\n\n ID , Name,PRICE\r 1 ,\"a, b\", 2.5\r\r,,\r2,\xe9,\"\"",
+		"price,note,name,id,,\n2.5,x,\"a, b\",1,,\n,,\xe9,2,,\n",
+	} {
+		path := bobbintest.File(t, text)
+		inputtest.AnyCuts(t, Input[item](Options{}, path), path, want)
+	}
+}
+
+func TestLineBreakInQuotes(t *testing.T) {
+	want := items(12, "\n\n7,looks like a row,1\n\"")
+	path := inputtest.Write(t, want, output[item](Options{}))
+	inputtest.Expect(t, Input[item](Options{}, path), want)
+	for size := 1; size < 300; size += 7 {
+		small := fmt.Sprint("mapreduce.input.fileinputformat.split.maxsize=", size)
+		inputtest.Expect(t, Input[item](Options{Multiline: true}, path), want, small)
+		err := inputtest.Copy(t, Input[item](Options{}, path), Output[item](bobbintest.OutputDir(t), Options{}), "-D"+small, "-Dbobbin.skip.max.records=1000")
+		inputtest.Mentions(t, err, path, "Multiline")
+	}
+}
+
+func TestLoneEmptyValueIsKept(t *testing.T) {
+	type word struct{ Word string }
+	want := []word{{"a"}, {""}, {"Word"}, {""}}
+	inputtest.Expect(t, Input[word](Options{}, inputtest.Write(t, want, output[word](Options{}))), want)
+}
+
+func TestCompressed(t *testing.T) {
+	want := items(20, "a\nb")
+	path := inputtest.Write(t, want, output[item](Options{}), "-Dmapreduce.output.fileoutputformat.compress=true",
+		"-Dmapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.BZip2Codec")
+	inputtest.Expect(t, Input[item](Options{}, path), want, "mapreduce.input.fileinputformat.split.maxsize=10")
+}
+
+func TestBadRowsAreNamedOrSkipped(t *testing.T) {
+	for bad, cause := range map[string]string{
+		"2,b": "the row has 2", "2,b,1,5": "the row has 4", "x,b,1": `"id"`, `2,5" pipe,1`: `bare "`, "2,\"b\nc\"d,1": "extraneous", "id,name,price": "repeated",
+	} {
+		path, out := bobbintest.File(t, "id,name,price\n1,a,\n"+bad+"\n3,c,\n"), bobbintest.OutputDir(t)
+		inputtest.Refused(t, Input[item](Options{}, path), []string{path, "offset 19", cause})
+		err := inputtest.Copy(t, Input[item](Options{}, path), Output[item](out, Options{}), "-Dbobbin.skip.max.records=1")
+		if got := bobbintest.Lines(t, out); err != nil || !slices.Equal(got, []string{"id,name,price", "1,a,", "3,c,"}) {
+			t.Errorf("%s: got %q, %v", bad, got, err)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, cause := range map[string]string{
+		"id;name;price\n1;a;2\n":      "csvio.Options",
+		"1,a,2\n":                     `no column "id"`,
+		"id,name,price,name\n":        "ambiguous",
+		"\xff\xfei\x00d\x00":          "UTF-8",
+		"id,name,price\n1,\"cut\nsho": "ends inside a quoted value",
+		"id,name,price\n1,\"" + strings.Repeat("a\n", 3000): "bobbin.input.max.record.size",
+	} {
+		path := bobbintest.File(t, text)
+		inputtest.Refused(t, Input[item](Options{}, path), []string{path, cause}, "bobbin.input.max.record.size=4k")
+	}
+	inputtest.Refused(t, Input[item](Options{Separator: '"'}), []string{"Separator"})
+	inputtest.Refused(t, Input[[]string](Options{}), []string{"needs a struct"})
+}
+
+// FuzzEndsInQuotes holds the search for a row's end to encoding/csv's opinion.
+func FuzzEndsInQuotes(f *testing.F) {
+	for _, seed := range []string{`a,"b`, `"a""`, `"a"",",b`, `"",""""`, `a"b,"c"`, `"a","`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		line = strings.NewReplacer("\r", "", "\n", "").Replace(line)
+		quoted := endsInQuotes([]byte(line), []byte(","), false)
+		_, err := csv.NewReader(strings.NewReader(line)).Read()
+		_, closedErr := csv.NewReader(strings.NewReader(line + "\n\"")).Read()
+		if open := errors.Is(err, csv.ErrQuote) && closedErr == nil; (open || err == nil) && quoted != open {
+			t.Errorf("%q ends in quotes: got %v", line, quoted)
+		}
+	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	path := inputtest.Write(b, items(50_000, "some text"), output[item](Options{}))
+	inputtest.BenchmarkRead(b, Input[item](Options{}, path), path, 50_000)
+}
+
+func BenchmarkWrite(b *testing.B) {
+	inputtest.BenchmarkWrite(b, items(50_000, "some text"), output[item](Options{}))
+}
