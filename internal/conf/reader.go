@@ -163,7 +163,7 @@ func parseInt(text string) (int64, bool) {
 		base = 0
 	}
 	n, err := strconv.ParseInt(text, base, 64)
-	return n, err == nil
+	return n, err == nil && !strings.Contains(text, "_")
 }
 
 func parseFloat(text string) (float64, bool) {

@@ -1,6 +1,10 @@
 package conf
 
-import "slices"
+import (
+	"iter"
+	"maps"
+	"slices"
+)
 
 // OldNames returns the deprecated names of key, sorted. Streaming scripts still look for them.
 func OldNames(key string) []string {
@@ -13,6 +17,9 @@ func OldNames(key string) []string {
 	slices.Sort(names)
 	return names
 }
+
+// Renamed yields each deprecated name with the current one.
+func Renamed() iter.Seq2[string, string] { return maps.All(renamed) }
 
 // renamed maps Hadoop's deprecated names to the current ones.
 var renamed = map[string]string{
@@ -117,5 +124,4 @@ var renamed = map[string]string{
 	"mapreduce.reduce.class":                    "mapreduce.job.reduce.class",
 	"min.num.spills.for.combine":                "mapreduce.map.combine.minspills",
 	"reduce.output.key.value.fields.spec":       "mapreduce.fieldsel.reduce.output.key.value.fields.spec",
-	"total.order.partitioner.path":              "mapreduce.totalorderpartitioner.path",
 }
