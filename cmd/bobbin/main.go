@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/bobbin-mr/bobbin"
 )
 
 // A command is one word after "bobbin".
@@ -19,6 +21,7 @@ type command struct {
 var commands = []command{
 	{"jar", "pack a program into a jar for \"yarn jar\" and \"hadoop jar\"", jarCommand},
 	{"run", "build a program for this machine and for the cluster, and run it", runCommand},
+	{"streaming", "run a Hadoop Streaming job, with the options of hadoop-streaming.jar", streamingCommand},
 	{"text", "print files in any of Hadoop's formats", textCommand},
 }
 
@@ -30,6 +33,7 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 const badUsage = exitStatus(2)
 
 func main() {
+	bobbin.Init()
 	err := dispatch(os.Args[1:])
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))

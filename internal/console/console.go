@@ -35,6 +35,9 @@ func New(w io.Writer) *Console {
 // IsTerminal reports whether a bar can be drawn.
 func (c *Console) IsTerminal() bool { return c.terminal != nil }
 
+// IsSilent reports whether nobody reads the console.
+func (c *Console) IsSilent() bool { return c.w == io.Discard }
+
 // Info prints a line in the shape of Hadoop's log, which other tools parse.
 func (c *Console) Info(logger, format string, args ...any) {
 	c.log("INFO", logger, fmt.Sprintf(format, args...))
@@ -50,7 +53,7 @@ func (c *Console) log(level, logger, message string) {
 	defer c.mu.Unlock()
 	line := fmt.Sprintf("%s %s %s: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), level, logger, message)
 	if c.terminal != nil {
-		line = strings.Map(withoutControls, line)
+		line = strings.Map(WithoutControls, line)
 	}
 	if c.barShown {
 		line, c.barShown = clearLine+line, false
@@ -58,8 +61,8 @@ func (c *Console) log(level, logger, message string) {
 	_, _ = io.WriteString(c.w, line)
 }
 
-// withoutControls keeps a record quoted in an error from steering the terminal.
-func withoutControls(r rune) rune {
+// WithoutControls keeps a record quoted in an error from steering the terminal.
+func WithoutControls(r rune) rune {
 	if r != '\n' && r != '\t' && (r < ' ' || r >= 0x7F && r < 0xA0) {
 		return '\uFFFD'
 	}

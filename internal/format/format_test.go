@@ -218,7 +218,7 @@ func FuzzUnpack(f *testing.F) {
 func FuzzPatterns(f *testing.F) {
 	f.Add(`{a/b,c{d,e}}/[!x-z]*\?,f`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if joined := strings.Join(splitList(text), ","); joined != text {
+		if joined := strings.Join(SplitList(text), ","); joined != text {
 			t.Fatalf("the list came back as %q", joined)
 		}
 		choices, _ := expandBraces(text)

@@ -52,7 +52,7 @@ func newLister(files *fs.FS, r *conf.Reader, mapFiles bool) *lister {
 func (l *lister) list(ctx context.Context, paths []string) ([]file, error) {
 	var patterns []string
 	for _, list := range paths {
-		patterns = append(patterns, splitList(list)...)
+		patterns = append(patterns, SplitList(list)...)
 	}
 	if len(patterns) == 0 {
 		return nil, errors.New("the input has no paths")

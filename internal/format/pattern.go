@@ -10,8 +10,8 @@ import (
 // maxPatterns bounds what braces with slashes in them expand to.
 const maxPatterns = 10_000
 
-// splitList cuts s at the commas that are neither inside braces nor after a backslash.
-func splitList(s string) []string {
+// SplitList cuts s at the commas that are neither inside braces nor after a backslash.
+func SplitList(s string) []string {
 	var items []string
 	start, depth := 0, 0
 	for i := 0; i < len(s); i++ {
@@ -42,7 +42,7 @@ func expandBraces(pattern string) ([]string, error) {
 			done = append(done, p)
 			continue
 		}
-		for _, choice := range splitList(p[open+1 : shut]) {
+		for _, choice := range SplitList(p[open+1 : shut]) {
 			todo = append(todo, p[:open]+choice+p[shut+1:])
 		}
 		if len(done)+len(todo) > maxPatterns {

@@ -19,6 +19,7 @@ import (
 type Job struct {
 	Conf            *conf.Conf
 	Files, Archives []string // for the working directory of every attempt, each with an optional #alias
+	Honours         []string // settings that name Java classes, and that this job obeys all the same
 	Inputs          []Input
 	Checks          []func(context.Context, *Env) error // one for each output; they run in the client
 

@@ -3,6 +3,7 @@ package submit
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/bobbin-mr/bobbin/internal/conf"
 	"github.com/bobbin-mr/bobbin/internal/ids"
@@ -39,10 +40,10 @@ var unsupported = [][2]string{
 }
 
 // checkSettings finds, before anything is changed, each setting that the master or a worker would refuse.
-func checkSettings(c *conf.Conf) (plan.Settings, error) {
+func checkSettings(c *conf.Conf, honoured []string) (plan.Settings, error) {
 	r := c.Reader()
 	for _, setting := range unsupported {
-		if r.String(setting[0], "") != "" {
+		if r.String(setting[0], "") != "" && !slices.Contains(honoured, setting[0]) {
 			r.Reject(setting[0], setting[1])
 		}
 	}

@@ -67,7 +67,14 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	reader := s.conf.Reader()
 	linesOnly := reader.OneOf("bobbin.client.progress", "auto", "auto", "lines") == "lines"
 	yarn := reader.OneOf("mapreduce.framework.name", "local", "local", "yarn") == "yarn"
-	if err := cmp.Or(reader.Err(), ctx.Err()); err != nil {
+	detach := reader.Bool(DetachSetting, false)
+	if detach && !yarn {
+		reader.Reject(DetachSetting, "needs a cluster: an embedded job ends with its client")
+	}
+	for _, warning := range s.conf.Misspelt() {
+		s.console.Warn(warning)
+	}
+	if err := cmp.Or(reader.Err(), checkProfiling(s.conf), ctx.Err()); err != nil {
 		return nil, err
 	}
 	if err := s.prepare(ctx, r, job); err != nil {
@@ -86,6 +93,7 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 		return nil, err
 	}
 	started, killed := newJob(s.manifest.Job)
+	started.Detached = detach
 	f := &follower{job: started, host: host, tls: tlsConfig, display: newDisplay(s.console, started.ID, linesOnly)}
 	go s.seeThrough(f, killed)
 	return started, nil
@@ -99,12 +107,13 @@ func (s *submission) seeThrough(f *follower, killed <-chan struct{}) {
 	s.fs.Close()
 	if lost == nil {
 		f.display.finish(final)
+		s.offerReplay(final, f.display.lastFailedMap)
 	}
 	f.job.finish(final, lost)
 }
 
 func (s *submission) prepare(ctx context.Context, r Request, job *plan.Job) (err error) {
-	if s.settings, err = checkSettings(s.conf); err != nil {
+	if s.settings, err = checkSettings(s.conf, job.Honours); err != nil {
 		return err
 	}
 	env := &plan.Env{Conf: s.conf, FS: s.fs, Warn: s.console.Warn}
