@@ -468,6 +468,7 @@ type ApplicationReportProto struct {
 	Name                        *string                              `protobuf:"bytes,4,opt,name=name" json:"name,omitempty"`
 	Host                        *string                              `protobuf:"bytes,5,opt,name=host" json:"host,omitempty"`
 	RpcPort                     *int32                               `protobuf:"varint,6,opt,name=rpc_port,json=rpcPort" json:"rpc_port,omitempty"`
+	ClientToAmToken             *TokenProto                          `protobuf:"bytes,7,opt,name=client_to_am_token,json=clientToAmToken" json:"client_to_am_token,omitempty"`
 	YarnApplicationState        *YarnApplicationStateProto           `protobuf:"varint,8,opt,name=yarn_application_state,json=yarnApplicationState,enum=bobbin.hadoop.YarnApplicationStateProto" json:"yarn_application_state,omitempty"`
 	TrackingUrl                 *string                              `protobuf:"bytes,9,opt,name=trackingUrl" json:"trackingUrl,omitempty"`
 	Diagnostics                 *string                              `protobuf:"bytes,10,opt,name=diagnostics,def=N/A" json:"diagnostics,omitempty"`
@@ -560,6 +561,13 @@ func (x *ApplicationReportProto) GetRpcPort() int32 {
 		return *x.RpcPort
 	}
 	return 0
+}
+
+func (x *ApplicationReportProto) GetClientToAmToken() *TokenProto {
+	if x != nil {
+		return x.ClientToAmToken
+	}
+	return nil
 }
 
 func (x *ApplicationReportProto) GetYarnApplicationState() YarnApplicationStateProto {
@@ -1218,7 +1226,7 @@ var File_bobbin_yarn_client_proto protoreflect.FileDescriptor
 
 const file_bobbin_yarn_client_proto_rawDesc = "" +
 	"\n" +
-	"\x18bobbin/yarn_client.proto\x12\rbobbin.hadoop\x1a\x11bobbin/yarn.proto\"\x1f\n" +
+	"\x18bobbin/yarn_client.proto\x12\rbobbin.hadoop\x1a\x15bobbin/security.proto\x1a\x11bobbin/yarn.proto\"\x1f\n" +
 	"\x1dGetNewApplicationRequestProto\"\xb6\x01\n" +
 	"\x1eGetNewApplicationResponseProto\x12H\n" +
 	"\x0eapplication_id\x18\x01 \x01(\v2!.bobbin.hadoop.ApplicationIdProtoR\rapplicationId\x12J\n" +
@@ -1244,14 +1252,15 @@ const file_bobbin_yarn_client_proto_rawDesc = "" +
 	"#ApplicationResourceUsageReportProto\x12.\n" +
 	"\x13num_used_containers\x18\x01 \x01(\x05R\x11numUsedContainers\x12%\n" +
 	"\x0ememory_seconds\x18\x06 \x01(\x03R\rmemorySeconds\x12#\n" +
-	"\rvcore_seconds\x18\a \x01(\x03R\fvcoreSeconds\"\xc5\a\n" +
+	"\rvcore_seconds\x18\a \x01(\x03R\fvcoreSeconds\"\x8d\b\n" +
 	"\x16ApplicationReportProto\x12G\n" +
 	"\rapplicationId\x18\x01 \x01(\v2!.bobbin.hadoop.ApplicationIdProtoR\rapplicationId\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x14\n" +
 	"\x05queue\x18\x03 \x01(\tR\x05queue\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n" +
 	"\x04host\x18\x05 \x01(\tR\x04host\x12\x19\n" +
-	"\brpc_port\x18\x06 \x01(\x05R\arpcPort\x12^\n" +
+	"\brpc_port\x18\x06 \x01(\x05R\arpcPort\x12F\n" +
+	"\x12client_to_am_token\x18\a \x01(\v2\x19.bobbin.hadoop.TokenProtoR\x0fclientToAmToken\x12^\n" +
 	"\x16yarn_application_state\x18\b \x01(\x0e2(.bobbin.hadoop.YarnApplicationStateProtoR\x14yarnApplicationState\x12 \n" +
 	"\vtrackingUrl\x18\t \x01(\tR\vtrackingUrl\x12%\n" +
 	"\vdiagnostics\x18\n" +
@@ -1346,11 +1355,12 @@ var file_bobbin_yarn_client_proto_goTypes = []any{
 	(*PriorityProto)(nil),                       // 21: bobbin.hadoop.PriorityProto
 	(*ContainerLaunchContextProto)(nil),         // 22: bobbin.hadoop.ContainerLaunchContextProto
 	(*ResourceRequestProto)(nil),                // 23: bobbin.hadoop.ResourceRequestProto
-	(YarnApplicationStateProto)(0),              // 24: bobbin.hadoop.YarnApplicationStateProto
-	(FinalApplicationStatusProto)(0),            // 25: bobbin.hadoop.FinalApplicationStatusProto
-	(*ApplicationAttemptIdProto)(nil),           // 26: bobbin.hadoop.ApplicationAttemptIdProto
-	(NodeStateProto)(0),                         // 27: bobbin.hadoop.NodeStateProto
-	(*NodeReportProto)(nil),                     // 28: bobbin.hadoop.NodeReportProto
+	(*TokenProto)(nil),                          // 24: bobbin.hadoop.TokenProto
+	(YarnApplicationStateProto)(0),              // 25: bobbin.hadoop.YarnApplicationStateProto
+	(FinalApplicationStatusProto)(0),            // 26: bobbin.hadoop.FinalApplicationStatusProto
+	(*ApplicationAttemptIdProto)(nil),           // 27: bobbin.hadoop.ApplicationAttemptIdProto
+	(NodeStateProto)(0),                         // 28: bobbin.hadoop.NodeStateProto
+	(*NodeReportProto)(nil),                     // 29: bobbin.hadoop.NodeReportProto
 }
 var file_bobbin_yarn_client_proto_depIdxs = []int32{
 	19, // 0: bobbin.hadoop.GetNewApplicationResponseProto.application_id:type_name -> bobbin.hadoop.ApplicationIdProto
@@ -1362,26 +1372,27 @@ var file_bobbin_yarn_client_proto_depIdxs = []int32{
 	23, // 6: bobbin.hadoop.ApplicationSubmissionContextProto.am_container_resource_request:type_name -> bobbin.hadoop.ResourceRequestProto
 	3,  // 7: bobbin.hadoop.SubmitApplicationRequestProto.application_submission_context:type_name -> bobbin.hadoop.ApplicationSubmissionContextProto
 	19, // 8: bobbin.hadoop.ApplicationReportProto.applicationId:type_name -> bobbin.hadoop.ApplicationIdProto
-	24, // 9: bobbin.hadoop.ApplicationReportProto.yarn_application_state:type_name -> bobbin.hadoop.YarnApplicationStateProto
-	25, // 10: bobbin.hadoop.ApplicationReportProto.final_application_status:type_name -> bobbin.hadoop.FinalApplicationStatusProto
-	6,  // 11: bobbin.hadoop.ApplicationReportProto.app_resource_Usage:type_name -> bobbin.hadoop.ApplicationResourceUsageReportProto
-	26, // 12: bobbin.hadoop.ApplicationReportProto.currentApplicationAttemptId:type_name -> bobbin.hadoop.ApplicationAttemptIdProto
-	21, // 13: bobbin.hadoop.ApplicationReportProto.priority:type_name -> bobbin.hadoop.PriorityProto
-	19, // 14: bobbin.hadoop.GetApplicationReportRequestProto.application_id:type_name -> bobbin.hadoop.ApplicationIdProto
-	7,  // 15: bobbin.hadoop.GetApplicationReportResponseProto.application_report:type_name -> bobbin.hadoop.ApplicationReportProto
-	24, // 16: bobbin.hadoop.GetApplicationsRequestProto.application_states:type_name -> bobbin.hadoop.YarnApplicationStateProto
-	7,  // 17: bobbin.hadoop.GetApplicationsResponseProto.applications:type_name -> bobbin.hadoop.ApplicationReportProto
-	19, // 18: bobbin.hadoop.KillApplicationRequestProto.application_id:type_name -> bobbin.hadoop.ApplicationIdProto
-	27, // 19: bobbin.hadoop.GetClusterNodesRequestProto.nodeStates:type_name -> bobbin.hadoop.NodeStateProto
-	28, // 20: bobbin.hadoop.GetClusterNodesResponseProto.nodeReports:type_name -> bobbin.hadoop.NodeReportProto
-	0,  // 21: bobbin.hadoop.QueueInfoProto.state:type_name -> bobbin.hadoop.QueueStateProto
-	16, // 22: bobbin.hadoop.QueueInfoProto.childQueues:type_name -> bobbin.hadoop.QueueInfoProto
-	16, // 23: bobbin.hadoop.GetQueueInfoResponseProto.queueInfo:type_name -> bobbin.hadoop.QueueInfoProto
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	24, // 9: bobbin.hadoop.ApplicationReportProto.client_to_am_token:type_name -> bobbin.hadoop.TokenProto
+	25, // 10: bobbin.hadoop.ApplicationReportProto.yarn_application_state:type_name -> bobbin.hadoop.YarnApplicationStateProto
+	26, // 11: bobbin.hadoop.ApplicationReportProto.final_application_status:type_name -> bobbin.hadoop.FinalApplicationStatusProto
+	6,  // 12: bobbin.hadoop.ApplicationReportProto.app_resource_Usage:type_name -> bobbin.hadoop.ApplicationResourceUsageReportProto
+	27, // 13: bobbin.hadoop.ApplicationReportProto.currentApplicationAttemptId:type_name -> bobbin.hadoop.ApplicationAttemptIdProto
+	21, // 14: bobbin.hadoop.ApplicationReportProto.priority:type_name -> bobbin.hadoop.PriorityProto
+	19, // 15: bobbin.hadoop.GetApplicationReportRequestProto.application_id:type_name -> bobbin.hadoop.ApplicationIdProto
+	7,  // 16: bobbin.hadoop.GetApplicationReportResponseProto.application_report:type_name -> bobbin.hadoop.ApplicationReportProto
+	25, // 17: bobbin.hadoop.GetApplicationsRequestProto.application_states:type_name -> bobbin.hadoop.YarnApplicationStateProto
+	7,  // 18: bobbin.hadoop.GetApplicationsResponseProto.applications:type_name -> bobbin.hadoop.ApplicationReportProto
+	19, // 19: bobbin.hadoop.KillApplicationRequestProto.application_id:type_name -> bobbin.hadoop.ApplicationIdProto
+	28, // 20: bobbin.hadoop.GetClusterNodesRequestProto.nodeStates:type_name -> bobbin.hadoop.NodeStateProto
+	29, // 21: bobbin.hadoop.GetClusterNodesResponseProto.nodeReports:type_name -> bobbin.hadoop.NodeReportProto
+	0,  // 22: bobbin.hadoop.QueueInfoProto.state:type_name -> bobbin.hadoop.QueueStateProto
+	16, // 23: bobbin.hadoop.QueueInfoProto.childQueues:type_name -> bobbin.hadoop.QueueInfoProto
+	16, // 24: bobbin.hadoop.GetQueueInfoResponseProto.queueInfo:type_name -> bobbin.hadoop.QueueInfoProto
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_yarn_client_proto_init() }
@@ -1389,6 +1400,7 @@ func file_bobbin_yarn_client_proto_init() {
 	if File_bobbin_yarn_client_proto != nil {
 		return
 	}
+	file_bobbin_security_proto_init()
 	file_bobbin_yarn_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -1,5 +1,5 @@
 // Package ipc is a client for Hadoop's RPC protocol, which the NameNode, the ResourceManager and the
-// NodeManagers speak.
+// NodeManagers speak, and a small server of it for ApplicationMasters.
 //
 // A Client carries any number of concurrent calls over one connection, which it opens on demand. It
 // authenticates by name alone, by token or by Kerberos, and signs or encrypts the traffic as agreed

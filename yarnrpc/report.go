@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/hadoopproto"
+	"github.com/bobbin-mr/bobbin/ipc"
 )
 
 // A State is the ResourceManager's view of an application. One that is StateFinished may still have
@@ -42,6 +43,8 @@ type Report struct {
 	Host                string
 	Port                int
 	OriginalTrackingURL string
+	// ClientToken lets the caller in to the ApplicationMaster. It is nil without Kerberos.
+	ClientToken *ipc.Token
 	// TrackingURL leads through the ResourceManager's proxy.
 	TrackingURL string
 	// Finish is zero until the application ends.
@@ -73,6 +76,9 @@ func report(p *hadoopproto.ApplicationReportProto) Report {
 		Containers:          max(int(usage.GetNumUsedContainers()), 0),
 		MemorySeconds:       usage.GetMemorySeconds(),
 		VCoreSeconds:        usage.GetVcoreSeconds(),
+	}
+	if token := p.GetClientToAmToken(); token != nil {
+		r.ClientToken = new(ipc.TokenFromProto(token))
 	}
 	if p.GetFinishTime() > 0 {
 		r.Finish = time.UnixMilli(p.GetFinishTime())

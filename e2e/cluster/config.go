@@ -44,6 +44,17 @@ var (
 	// HA fails over by itself and keeps applications running when it does.
 	HA = Config{Name: "ha", Version: latest, HA: true}
 
+	// Labelled can have nodes with the label "blue", and aggregates logs.
+	Labelled = Config{Name: "labelled", Version: latest, History: true, Settings: map[string]string{
+		"yarn.node-labels.enabled":                                     "true",
+		"yarn.node-labels.fs-store.root-dir":                           "/node-labels",
+		"yarn.log-aggregation-enable":                                  "true",
+		capacity + "root.accessible-node-labels.blue.capacity":         "100",
+		capacity + "root.default.accessible-node-labels":               "blue",
+		capacity + "root.default.accessible-node-labels.blue.capacity": "100",
+		capacity + "root.small.accessible-node-labels":                 " ",
+	}}
+
 	// Fair runs the fair scheduler.
 	Fair = Config{Name: "fair", Version: latest, Fair: true}
 )
@@ -61,7 +72,7 @@ func Version(version string) Config {
 // All lists the named configurations.
 func All() []Config {
 	return []Config{
-		Plain, Bench, Faults, HA, Fair,
+		Plain, Bench, Faults, HA, Fair, Labelled,
 		Secure("authentication"), Secure("integrity"), Secure("privacy"),
 		Version("2.10.2"), Version("3.3.6"), Version("3.4.2"),
 	}

@@ -19,6 +19,7 @@ import (
 const (
 	principalKey = "bobbin.kerberos.principal"
 	keytabKey    = "bobbin.kerberos.keytab"
+	tokenFileKey = "mapreduce.job.credentials.binary"
 	tokenFileVar = "HADOOP_TOKEN_FILE_LOCATION"
 
 	maxTokenFile = 16 << 20
@@ -28,7 +29,6 @@ const (
 type User struct {
 	conf        *conf.Conf
 	secure      bool
-	inContainer bool
 	name        string // without Kerberos
 	proxy       string
 	kerberos    *ipc.Kerberos
@@ -40,14 +40,18 @@ type User struct {
 // Current returns the user that the settings and the environment describe. It reads the token file but
 // no ticket cache or keytab, and contacts no server: that waits until a connection needs it.
 //
-// In a YARN container the user is the application's owner, and has tokens only.
+// In a YARN container the user is the application's owner, and has tokens only. A keytab starts afresh,
+// as in Java, without the environment's tokens.
 func Current(c *conf.Conf) (*User, error) {
 	r := c.Reader()
 	u := &User{
-		conf:        c,
-		secure:      r.OneOf("hadoop.security.authentication", "simple", "simple", "kerberos") == "kerberos",
-		inContainer: os.Getenv("CONTAINER_ID") != "" && os.Getenv(tokenFileVar) != "",
-		useIP:       r.Bool("hadoop.security.token.service.use_ip", true),
+		conf:   c,
+		secure: r.OneOf("hadoop.security.authentication", "simple", "simple", "kerberos") == "kerberos",
+		useIP:  r.Bool("hadoop.security.token.service.use_ip", true),
+	}
+	tokenFiles := os.Getenv(tokenFileVar)
+	if u.secure && r.String(principalKey, "")+r.String(keytabKey, "") != "" {
+		tokenFiles = ""
 	}
 	u.base = ipc.Options{
 		AllowSimple:    !u.secure || r.Bool("ipc.client.fallback-to-simple-auth-allowed", false),
@@ -56,7 +60,7 @@ func Current(c *conf.Conf) (*User, error) {
 		ReplyTimeout:   millis(r, "ipc.client.rpc-timeout.ms"),
 		PingInterval:   millis(r, "ipc.ping.interval"),
 	}
-	if u.inContainer {
+	if os.Getenv("CONTAINER_ID") != "" && tokenFiles != "" {
 		u.name = os.Getenv("USER")
 	} else {
 		u.proxy = os.Getenv("HADOOP_PROXY_USER")
@@ -71,10 +75,17 @@ func Current(c *conf.Conf) (*User, error) {
 	if u.name == "" {
 		u.name = systemUser()
 	}
-	if err := u.loadTokens(os.Getenv(tokenFileVar)); err != nil {
+	if err := cmp.Or(u.loadTokens(tokenFileVar, tokenFiles), u.loadTokens(tokenFileKey, c.Get(tokenFileKey, ""))); err != nil {
 		return nil, err
 	}
 	return u, nil
+}
+
+// Forget removes the settings that name the client's own credentials, which a job's processes must not use.
+func Forget(c *conf.Conf) {
+	for _, key := range []string{principalKey, keytabKey, tokenFileKey} {
+		c.Unset(key)
+	}
 }
 
 // millis leaves the choice to ipc when the setting is absent or not positive.
@@ -119,14 +130,14 @@ func systemUser() string {
 	return os.Getenv("USER")
 }
 
-func (u *User) loadTokens(paths string) error {
+func (u *User) loadTokens(source, paths string) error {
 	for path := range strings.SplitSeq(paths, ",") {
 		if path = strings.TrimSpace(path); path == "" {
 			continue
 		}
 		more, err := readTokenFile(path)
 		if err != nil {
-			return fmt.Errorf("reading %s, which %s names: %w", path, tokenFileVar, err)
+			return fmt.Errorf("reading %s, which %s names: %w", path, source, err)
 		}
 		for alias, token := range more.Tokens {
 			u.credentials.SetToken(alias, token)
@@ -196,6 +207,9 @@ func (u *User) tokenOwner() string {
 	d.Byte()
 	return string(d.Text())
 }
+
+// ShortName applies the site's rules to anybody's principal.
+func (u *User) ShortName(principal string) (string, error) { return u.shorten(principal) }
 
 func (u *User) shorten(principal string) (string, error) {
 	if !strings.Contains(principal, "@") {

@@ -28,10 +28,15 @@ type Settings struct {
 	Recover                bool
 	KeepStaging            bool
 
+	Priority     int
+	Labels       Labels
+	Notification Notification
+
 	Small           SmallLimits
 	Shuffle         string // one of the Shuffle constants
 	Heartbeat       time.Duration
 	Ports           []int // that the master may listen on; none means any
+	WebPorts        []int // likewise, for its page
 	EmbeddedWorkers int
 
 	VirtualRatio float64 // of a container's virtual memory limit to its size; 0 if there is no limit
@@ -88,6 +93,8 @@ func ReadSettings(c *conf.Conf) (Settings, error) {
 		Recover:       r.Bool(amPrefix+"job.recovery.enable", true),
 		KeepStaging:   r.Bool("mapreduce.task.files.preserve.failedtasks", false),
 
+		Priority: readPriority(r), Labels: readLabels(r), Notification: readNotification(r),
+
 		Small: SmallLimits{
 			Enabled:  r.Bool("mapreduce.job.ubertask.enable", true),
 			Maps:     r.Int("mapreduce.job.ubertask.maxmaps", unlimited),
@@ -97,6 +104,7 @@ func ReadSettings(c *conf.Conf) (Settings, error) {
 		Shuffle:         readShuffle(r),
 		Heartbeat:       positive(r, amPrefix+"scheduler.heartbeat.interval-ms", time.Second),
 		Ports:           readPorts(r, amPrefix+"job.client.port-range"),
+		WebPorts:        readPorts(r, amPrefix+"webapp.port-range"),
 		EmbeddedWorkers: r.IntIn("bobbin.embedded.workers", runtime.GOMAXPROCS(0), 1, 4096),
 	}
 	if s.BanPercent < 0 {

@@ -13,12 +13,17 @@ var variableStart = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_]\w*)=`)
 
 // TaskEnv returns the environment variables of mapreduce.map.env or mapreduce.reduce.env, then those set
 // one by one as mapreduce.map.env.NAME. Their values may refer to other variables.
-func TaskEnv(c *conf.Conf, kind ids.Kind) (variables []conf.Setting, err error) {
+func TaskEnv(c *conf.Conf, kind ids.Kind) ([]conf.Setting, error) {
 	key := "mapreduce." + kind.String() + ".env"
 	listKey := key
 	if !c.IsSet(key) {
 		listKey = "mapred.child.env"
 	}
+	return Variables(c, listKey, key)
+}
+
+// Variables returns those in the list of listKey, and then those set as key.NAME.
+func Variables(c *conf.Conf, listKey, key string) (variables []conf.Setting, err error) {
 	r := c.Reader()
 	list := r.String(listKey, "")
 	starts := variableStart.FindAllStringSubmatchIndex(list, -1)

@@ -1,4 +1,4 @@
-// Package sasl holds the client side of the SASL mechanisms that Hadoop uses. It knows nothing of
+// Package sasl holds the SASL mechanisms that Hadoop uses. It knows nothing of
 // sockets: a mechanism turns challenges into responses and ends with a security layer.
 package sasl
 
