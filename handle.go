@@ -15,10 +15,14 @@ import (
 var ErrKilled = submit.ErrKilled
 
 // Run runs a job and waits for it. Cancelling ctx kills the job, and Run returns once it is gone.
+// Under bobbin.client.detach it returns at once, with an error that [Main] takes for success.
 func (d *Def[P]) Run(ctx context.Context, c *Client, params P) (*Result, error) {
 	h, err := d.Start(ctx, c, params)
 	if err != nil {
 		return nil, err
+	}
+	if h.job.Detached {
+		return nil, detached{h.ID()}
 	}
 	defer context.AfterFunc(ctx, h.Kill)()
 	result, err := h.Wait(context.WithoutCancel(ctx))

@@ -44,6 +44,7 @@ func embeddedClient(t *testing.T, options ...string) (*bobbin.Client, *transcrip
 	noError(t, err)
 	scratch, progress := t.TempDir(), new(transcript)
 	o.ConfDir, o.Progress, o.Settings["bobbin.embedded.dir"] = t.TempDir(), progress, scratch
+	o.Settings["bobbin.replay.dir"] = t.TempDir()
 	c, err := bobbin.NewClient(t.Context(), o)
 	noError(t, err)
 	t.Cleanup(func() {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am"
+	"github.com/bobbin-mr/bobbin/internal/staging"
 	"github.com/bobbin-mr/bobbin/internal/umbilical"
 	"github.com/bobbin-mr/bobbin/task"
 )
@@ -27,6 +28,9 @@ func Init() {
 	case umbilical.RoleWorker:
 		os.Exit(task.Main())
 	}
+	if file := os.Getenv(staging.EnvReplay); file != "" {
+		os.Exit(task.Replay(file))
+	}
 	initialised.Store(true)
 }
 
@@ -35,6 +39,7 @@ func Init() {
 // It calls [Init], takes Hadoop's generic options (-D, -conf, -fs, -jt, -files, -archives) off the front of the
 // command line, and calls run with a client and the remaining arguments. Progress goes to standard error.
 // An interrupt cancels ctx, which kills a running job; a second one ends the program at once.
+// Under bobbin.client.detach it prints the id of the job that run has left running.
 // The exit status is 0 if run returns nil, 130 after an interrupt, and otherwise 1.
 func Main(run func(ctx context.Context, c *Client, args []string) error) {
 	Init()
@@ -42,6 +47,10 @@ func Main(run func(ctx context.Context, c *Client, args []string) error) {
 	// Under a launcher one Ctrl-C arrives twice: from the terminal, and passed on.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	err := runCommand(ctx, run)
+	if job, ok := errors.AsType[detached](err); ok {
+		fmt.Println(job.id)
+		os.Exit(0)
+	}
 	if err == nil {
 		os.Exit(0)
 	}

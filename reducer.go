@@ -34,6 +34,10 @@ type Values[K, V any] struct {
 
 	seen            uint32
 	records, groups int64 // not yet published
+	published       int64
+
+	hotKey     []byte // of the largest group so far
+	hotRecords int64
 }
 
 type valuesState uint8
@@ -118,11 +122,26 @@ func (v *Values[K, V]) allGroups(yield func(K, *Values[K, V]) bool) {
 			v.grouping.start(v.first)
 		}
 		v.groups++
+		before := v.published + v.records
 		if !yield(v.keys.mustDecode(v.first), v) {
 			return
 		}
 		for v.step() {
 		}
+		if n := v.published + v.records - before; n > v.hotRecords {
+			v.noteHot(n)
+		}
+	}
+}
+
+// noteHot is given how many records were read since the group's first, the next group's first among them.
+func (v *Values[K, V]) noteHot(records int64) {
+	const leastHot = 1000
+	if v.state == atEnd {
+		records++
+	}
+	if v.hotRecords = records; records >= leastHot && !v.task.combining {
+		v.hotKey = append(v.hotKey[:0], v.first...)
 	}
 }
 
@@ -132,7 +151,7 @@ func (v *Values[K, V]) publish() {
 		v.task.attempt.Counters.Add(counters.ReduceInputRecords, v.records)
 		v.task.attempt.Counters.Add(counters.ReduceInputGroups, v.groups)
 	}
-	v.records, v.groups = 0, 0
+	v.published, v.records, v.groups = v.published+v.records, 0, 0
 }
 
 // reduceStream runs a reducer or combiner over sorted records.
@@ -140,6 +159,11 @@ func reduceStream[K, V, KO, VO any](t *Task, s *Shuffle[K, V], g grouping, in re
 	v := &Values[K, V]{task: t, stream: in, keys: &s.keys, values: &s.values, grouping: g}
 	err := r(t, v.allGroups, emit)
 	v.publish()
+	if v.hotKey != nil {
+		const longest = 80
+		text := s.keys.text(nil, s.keys.mustDecode(v.hotKey))
+		t.attempt.HotKey, t.attempt.HotRecords = string(text[:min(len(text), longest)]), v.hotRecords
+	}
 	if v.err != nil { // the reducer saw only an early end
 		return v.err
 	}

@@ -21,6 +21,11 @@ func run(ctx context.Context, j *job, s *site) error {
 	defer m.abandon(nil)
 	defer func() { _ = s.listener.Close() }()
 	go m.hub.Serve(s.listener)
+	pageServer, err := m.servePage()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pageServer.Close() }()
 	if err := s.driver.Start(m.ctx, m, s.listener.Addr().(*net.TCPAddr).Port); err != nil {
 		return err
 	}
@@ -157,9 +162,12 @@ var outcomes = map[sched.Outcome]umbilical.Outcome{
 func (r *runner) report(v *journal.Verdict) error {
 	slog.Info("the job has ended", "outcome", v.Outcome, "diagnostics", v.Diagnostics)
 	r.chronicle.Finished(v.Outcome, v.Diagnostics, &v.Counters)
-	diagnostics := v.Diagnostics
+	diagnostics, advice := v.Diagnostics, r.diagnose()
+	for _, line := range advice {
+		slog.Info(line)
+	}
 	if encoded, err := json.Marshal(v.Counters); err == nil && !r.hub.Watched() {
-		diagnostics += umbilical.CountersMark + string(encoded)
+		diagnostics = umbilical.WithAdvice(diagnostics, advice) + umbilical.CountersMark + string(encoded)
 	}
 	if err := r.driver.Finish(r.ctx, v.Outcome, diagnostics); err != nil {
 		return err
@@ -172,6 +180,6 @@ func (r *runner) report(v *journal.Verdict) error {
 	if v.Outcome == sched.Succeeded {
 		r.hub.Progress(1, float64(min(r.job.Reducers, 1)))
 	}
-	r.hub.Finish(umbilical.Report{Outcome: outcomes[v.Outcome], Diagnostics: v.Diagnostics, Counters: v.Counters})
+	r.hub.Finish(umbilical.Report{Outcome: outcomes[v.Outcome], Diagnostics: v.Diagnostics, Counters: v.Counters, Advice: advice})
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/ids"
 	"github.com/bobbin-mr/bobbin/internal/plan"
 	"github.com/bobbin-mr/bobbin/internal/record"
+	"github.com/bobbin-mr/bobbin/internal/tasklog"
 	"github.com/bobbin-mr/bobbin/internal/umbilical"
 	"github.com/bobbin-mr/bobbin/task/internal/shuffle"
 )
@@ -43,7 +44,14 @@ type attempt struct {
 type stage func() (phase string, fraction float64)
 
 func (w *worker) start(assign *umbilical.Assign) *attempt {
+	mark(tasklog.Begins(assign.Attempt))
 	note("attempt started", "attempt", assign.Attempt, "input", assign.Split.Path, "offset", assign.Split.Start)
+	a := w.newAttempt(assign)
+	go a.live(assign.SplitBytes)
+	return a
+}
+
+func (w *worker) newAttempt(assign *umbilical.Assign) *attempt {
 	a := &attempt{
 		worker:    w,
 		committer: commit.New(w.fs, w.conf, w.job.OutputDirs, w.job.AppAttempt),
@@ -55,7 +63,6 @@ func (w *worker) start(assign *umbilical.Assign) *attempt {
 	a.Env = plan.Env{Conf: w.conf.Clone(), FS: w.fs, OutputDirs: w.job.OutputDirs, Warn: func(message string) { slog.Warn(message, "attempt", a.ID) }}
 	a.WorkDir = func(dir string) string { return a.committer.AttemptDir(dir, a.ID) }
 	a.enter(func() (string, float64) { return a.ID.Task.Kind.String(), 0 })
-	go a.live(assign.SplitBytes)
 	return a
 }
 
@@ -63,12 +70,14 @@ func (a *attempt) enter(s stage) { a.stage.Store(&s) }
 
 func (a *attempt) live(splitBytes int) {
 	var empty []byte
-	usage := startUsage(a.FS)
+	usage, stopProfiles := startUsage(a.FS), a.startProfiles()
 	err := errors.New("the task called runtime.Goexit")
 	defer func() {
 		usage.addTo(&a.Counters, a.ID.Task.Kind, splitBytes)
+		profiles := stopProfiles()
 		ended := a.finish(err)
 		ended.Empty = empty
+		ended.Findings = umbilical.Findings{HotKey: a.HotKey, HotRecords: a.HotRecords, ChildMemory: childMemory(), Profiles: profiles}
 		a.ended <- ended
 	}()
 	empty, err = a.run()

@@ -44,3 +44,11 @@ func note(message string, args ...any) {
 		slog.Info(message, args...)
 	}
 }
+
+// mark writes a line to both of a container's logs, whatever a task has done to the logger.
+func mark(line string) {
+	if os.Getenv("CONTAINER_ID") != "" {
+		fmt.Fprint(os.Stdout, line)
+		fmt.Fprint(os.Stderr, line)
+	}
+}

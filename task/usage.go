@@ -50,6 +50,13 @@ func (before usage) addTo(c *counters.Set, kind ids.Kind, splitBytes int) {
 	}
 }
 
+// childMemory is the most that any finished child process has had resident, in bytes on Linux.
+func childMemory() int64 {
+	var r unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &r) // it fails only for a wrong argument
+	return r.Maxrss << 10
+}
+
 // limitHeap makes the collector work harder before the container overflows, given a buffer outside the heap.
 func (w *worker) limitHeap(buffer int) {
 	if os.Getenv("GOMEMLIMIT") == "" {

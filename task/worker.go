@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/fs"
 	"github.com/bobbin-mr/bobbin/internal/jobtls"
 	"github.com/bobbin-mr/bobbin/internal/login"
+	"github.com/bobbin-mr/bobbin/internal/tasklog"
 	"github.com/bobbin-mr/bobbin/internal/tuning"
 	"github.com/bobbin-mr/bobbin/internal/umbilical"
 	"github.com/bobbin-mr/bobbin/ipc"
@@ -63,6 +64,20 @@ func (w *worker) join() error {
 	if w.job = m.Welcome; err != nil || w.job == nil {
 		return errDismissed
 	}
+	if err := w.configure(); err != nil {
+		return err
+	}
+	var ready umbilical.Ready
+	if w.job.ServeShuffle {
+		if ready.ShufflePort, err = w.serveShuffle(); err != nil {
+			return fmt.Errorf("starting the shuffle handler: %w", err)
+		}
+	}
+	w.send(umbilical.Message{Ready: &ready})
+	return nil
+}
+
+func (w *worker) configure() (err error) {
 	if w.conf, err = conf.Parse(bytes.NewReader(w.job.Conf)); err != nil {
 		return err
 	}
@@ -74,13 +89,6 @@ func (w *worker) join() error {
 		return err
 	}
 	w.fs = fs.New(w.conf, user)
-	var ready umbilical.Ready
-	if w.job.ServeShuffle {
-		if ready.ShufflePort, err = w.serveShuffle(); err != nil {
-			return fmt.Errorf("starting the shuffle handler: %w", err)
-		}
-	}
-	w.send(umbilical.Message{Ready: &ready})
 	return nil
 }
 
@@ -131,6 +139,7 @@ func (w *worker) serve() error {
 			return err
 		}
 		note("attempt ended", "attempt", ended.Attempt, "succeeded", ended.Outcome == umbilical.Succeeded, "error", ended.Error)
+		mark(tasklog.Ends(ended.Attempt))
 		ended.Resetting = ended.Resetting || leaked(w.job.MemoryMB)
 		w.send(umbilical.Message{Ended: &ended})
 		if ended.Resetting {

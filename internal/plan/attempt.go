@@ -26,6 +26,9 @@ type Attempt struct {
 	HasFiles atomic.Bool // something has been put in a WorkDir
 	// Scribble makes borrowed input bytes turn to rubbish once they are due back, so that tests catch code that keeps them.
 	Scribble bool
+	// HotKey and HotRecords describe a reducer's largest group, once it has returned.
+	HotKey     string
+	HotRecords int64
 
 	ticks    atomic.Uint32
 	advanced atomic.Bool

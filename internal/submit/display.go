@@ -22,6 +22,9 @@ type display struct {
 	percents    [2]int
 	lastFailure string
 	explained   bool
+	pageShown   bool
+
+	lastFailedMap ids.Attempt
 }
 
 func newDisplay(c *console.Console, job ids.Job, linesOnly bool) *display {
@@ -32,10 +35,15 @@ func newDisplay(c *console.Console, job ids.Job, linesOnly bool) *display {
 }
 
 func (d *display) update(r umbilical.Report) {
+	d.page(r.Page)
+	d.saveProfiles(r.Profiles)
 	for _, notice := range r.Notices {
 		d.console.Warn(notice)
 	}
 	for _, f := range r.Failures {
+		if f.Attempt.Task.Kind == ids.Map {
+			d.lastFailedMap = f.Attempt
+		}
 		cause := strings.TrimRight(f.Error, "\n")
 		if repeated := cause == d.lastFailure; repeated && d.bar {
 			cause = "the same as before"
@@ -50,6 +58,13 @@ func (d *display) update(r umbilical.Report) {
 		d.console.Info(jobLogger, " map %d%% reduce %d%%", now[0], now[1])
 	}
 	d.redraw()
+}
+
+func (d *display) page(url string) {
+	if url != "" && !d.pageShown {
+		d.pageShown = true
+		d.console.Info(jobLogger, "The url to track the job: %s", url)
+	}
 }
 
 func (d *display) redraw() {
@@ -70,7 +85,7 @@ func (d *display) finish(final umbilical.Report) {
 	d.bar = false
 	switch final.Outcome {
 	case umbilical.Succeeded:
-		final.Failures, final.Notices = nil, nil
+		final.Failures, final.Notices, final.Profiles = nil, nil, nil
 		d.update(final)
 		d.console.Info(jobLogger, "Job %s completed successfully", d.job)
 		d.console.Info(jobLogger, "%s", final.Counters.Block())
@@ -79,5 +94,8 @@ func (d *display) finish(final umbilical.Report) {
 	default:
 		cause, _, _ := strings.Cut(final.Diagnostics, "\n")
 		d.console.Info(jobLogger, "Job %s failed with state FAILED due to: %s", d.job, cause)
+	}
+	for _, line := range final.Advice {
+		d.console.Warn(line)
 	}
 }

@@ -22,6 +22,7 @@ type host interface {
 type sighting struct {
 	address  string            // while a master is running
 	progress float64           // of the whole job
+	page     string            // the job's, by way of the host
 	waiting  string            // why no master is running yet
 	final    *umbilical.Report // once the job has ended
 	err      error             // the host cannot be asked any more
@@ -119,6 +120,7 @@ func (f *follower) show(r umbilical.Report) {
 
 // track keeps the link pointed at the current master.
 func (f *follower) track(ctx context.Context, s sighting) {
+	f.display.page(s.page)
 	if f.link != nil && s.address != "" && s.address != f.link.address {
 		f.link.drop()
 		f.link = nil

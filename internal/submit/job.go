@@ -15,9 +15,13 @@ import (
 // ErrKilled is the error of a job that was killed.
 var ErrKilled = errors.New("the job was killed")
 
+// DetachSetting asks the client to leave once the job is submitted.
+const DetachSetting = "bobbin.client.detach"
+
 // Job is a submitted job.
 type Job struct {
-	ID ids.Job
+	ID       ids.Job
+	Detached bool // its user does not want to wait for it
 
 	latest atomic.Pointer[umbilical.Report]
 	kill   func()

@@ -2,7 +2,6 @@ package submit
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -159,22 +158,19 @@ func (y *onYARN) observe(ctx context.Context, report func(sighting)) {
 func sightingOf(r yarnrpc.Report) sighting {
 	if !r.State.Done() {
 		if r.State != yarnrpc.StateRunning || r.Host == "" || r.Port <= 0 {
-			return sighting{waiting: strings.TrimSpace(r.Diagnostics)}
+			return sighting{waiting: strings.TrimSpace(r.Diagnostics), page: r.TrackingURL}
 		}
-		return sighting{address: net.JoinHostPort(r.Host, strconv.Itoa(r.Port)), progress: float64(r.Progress)}
+		return sighting{address: net.JoinHostPort(r.Host, strconv.Itoa(r.Port)), progress: float64(r.Progress), page: r.TrackingURL}
 	}
-	final := umbilical.Report{Outcome: umbilical.Failed, Diagnostics: r.Diagnostics}
-	if at := strings.LastIndex(r.Diagnostics, umbilical.CountersMark); at >= 0 {
-		encoded := strings.NewReader(r.Diagnostics[at+len(umbilical.CountersMark):])
-		if json.NewDecoder(encoded).Decode(&final.Counters) == nil {
-			final.Diagnostics = r.Diagnostics[:at]
-		}
-	}
+	final, _ := umbilical.Unpack(r.Diagnostics)
+	final.Outcome = umbilical.Failed
 	switch r.FinalStatus {
 	case yarnrpc.Succeeded:
 		final.Outcome, final.MapProgress, final.ReduceProgress = umbilical.Succeeded, 1, 1
 	case yarnrpc.Killed:
 		final.Outcome = umbilical.Killed
+	default:
+		final.Diagnostics = explainMasterExit(final.Diagnostics)
 	}
 	return sighting{final: &final}
 }

@@ -126,6 +126,7 @@ type Ended struct {
 	Resetting bool
 	Counters  counters.Values
 	Empty     []byte // maps: bit p%8 of byte p/8 is set if partition p is empty; nil if none is
+	Findings  Findings
 }
 
 // Watch opens a client's connection.
@@ -140,6 +141,9 @@ type Report struct {
 	Notices        []string  // likewise: what else the user should know
 	Diagnostics    string
 	Counters       counters.Values // in the final report
+	Advice         []string        // likewise: the diagnosis
+	Profiles       []Profile       // those not yet sent
+	Page           string          // the URL of an embedded job's page
 }
 
 // Failure is a failed attempt.

@@ -33,6 +33,8 @@ type YARN struct {
 	Shuffle  Shuffle
 	Worker   yarnrpc.Launch // the files, credentials and ACLs of every worker
 
+	TrackingURL string // of the job's page
+
 	master       Master
 	endpoint     yarnrpc.Endpoint
 	registration yarnrpc.Registration
@@ -62,7 +64,7 @@ func (y *YARN) Start(ctx context.Context, m Master, port int) error {
 	if err != nil {
 		return err
 	}
-	y.master, y.endpoint = m, yarnrpc.Endpoint{Host: y.Host, Port: port}
+	y.master, y.endpoint = m, yarnrpc.Endpoint{Host: y.Host, Port: port, TrackingURL: y.TrackingURL}
 	y.inside = newChildren(m, net.JoinHostPort(Loopback, strconv.Itoa(port)), umbilical.EnvTokenFile+"="+tokens)
 	y.containers, y.launches = map[string]*container{}, make(chan struct{}, maxLaunches)
 	y.poked, y.answered = make(chan struct{}, 1), make(chan struct{})

@@ -72,7 +72,7 @@ func (h *Hub) Watched() bool {
 func (h *Hub) Finish(final umbilical.Report) {
 	deserted := make(chan struct{})
 	h.board.change(func(r *umbilical.Report) bool {
-		r.Outcome, r.Diagnostics, r.Counters = final.Outcome, final.Diagnostics, final.Counters
+		r.Outcome, r.Diagnostics, r.Counters, r.Advice = final.Outcome, final.Diagnostics, final.Counters, final.Advice
 		h.board.deserted = deserted
 		h.board.noteDeserted()
 		return true
@@ -121,12 +121,13 @@ func (h *Hub) serveClient(conn *umbilical.Conn) {
 }
 
 func (b *board) relay(conn *umbilical.Conn, wake signal, gone <-chan struct{}) {
-	for failures, notices := 0, 0; ; {
+	for failures, notices, profiles := 0, 0, 0; ; {
 		b.mu.Lock()
 		r := b.report
 		b.mu.Unlock()
 		r.Failures, failures = r.Failures[failures:], len(r.Failures)
 		r.Notices, notices = r.Notices[notices:], len(r.Notices)
+		r.Profiles, profiles = r.Profiles[profiles:], len(r.Profiles)
 		if conn.Send(umbilical.Message{Report: &r}) != nil {
 			return
 		}

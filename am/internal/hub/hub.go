@@ -30,8 +30,9 @@ type Hub struct {
 	workers  map[string]*worker
 	sessions int
 
-	feed  feed
-	board board
+	feed     feed
+	board    board
+	findings findings
 }
 
 // New returns a hub that gives events to step, from many goroutines. Each worker gets a copy of welcome.

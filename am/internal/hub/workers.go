@@ -110,6 +110,7 @@ func (h *Hub) serveWorker(conn *umbilical.Conn, id string) {
 		}
 		if m.Ended != nil {
 			h.stopNews(s)
+			h.collect(m.Ended)
 		}
 		if e := event(m, id, s.number, place); e != nil {
 			h.step(e)

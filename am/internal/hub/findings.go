@@ -1,0 +1,58 @@
+package hub
+
+import (
+	"sync"
+
+	"github.com/bobbin-mr/bobbin/internal/ids"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+)
+
+// Findings are the extremes of what the job's attempts have found.
+type Findings struct {
+	HotKey      string
+	HotRecords  int64
+	HotReducer  int
+	ChildMemory map[ids.Kind]int64
+}
+
+type findings struct {
+	mu                    sync.Mutex
+	hottest               Findings
+	mapChild, reduceChild int64
+}
+
+// collect keeps an attempt's findings, and passes its profiles on to clients.
+func (h *Hub) collect(e *umbilical.Ended) {
+	for _, p := range e.Findings.Profiles {
+		h.board.change(func(r *umbilical.Report) bool { return keep(&r.Profiles, p) })
+	}
+	f := &h.findings
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if e.Findings.HotRecords > f.hottest.HotRecords {
+		f.hottest = Findings{HotKey: e.Findings.HotKey, HotRecords: e.Findings.HotRecords, HotReducer: e.Attempt.Task.Index}
+	}
+	child := &f.mapChild
+	if e.Attempt.Task.Kind == ids.Reduce {
+		child = &f.reduceChild
+	}
+	*child = max(*child, e.Findings.ChildMemory)
+}
+
+// Findings returns those so far.
+func (h *Hub) Findings() Findings {
+	f := &h.findings
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	all := f.hottest
+	all.ChildMemory = map[ids.Kind]int64{ids.Map: f.mapChild, ids.Reduce: f.reduceChild}
+	return all
+}
+
+// Page tells clients where the job's page is.
+func (h *Hub) Page(url string) {
+	h.board.change(func(r *umbilical.Report) bool {
+		r.Page = url
+		return true
+	})
+}

@@ -1,0 +1,128 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/am/internal/chronicle"
+	"github.com/bobbin-mr/bobbin/internal/figures"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+const attemptsPerPage = 100
+
+// row is the little of an attempt that it takes to choose, order and draw all of them.
+type row struct {
+	id       ids.Attempt
+	state    chronicle.State
+	host     string
+	from, to time.Duration // since the job's start
+}
+
+func (v *view) rows(wanted func(*chronicle.Attempt) bool) (rows []row) {
+	for _, kind := range []ids.Kind{ids.Map, ids.Reduce} {
+		for task := range v.Chronicle.Tasks(kind) {
+			for i := range task.Attempts {
+				if a := &task.Attempts[i]; wanted(a) {
+					from := v.took(v.job.Started, a.Started)
+					rows = append(rows, row{a.ID, a.State, a.Worker.Host, from, max(from, v.took(v.job.Started, a.Finished))})
+				}
+			}
+		}
+	}
+	return rows
+}
+
+func (v *view) attempts() {
+	kind, state, node := v.query.Get("kind"), v.query.Get("state"), v.query.Get("node")
+	rows := v.rows(func(a *chronicle.Attempt) bool {
+		return (kind == "" || kind == a.ID.Task.Kind.String()) && (state == "" || state == a.State.String()) && (node == "" || node == a.Worker.Host)
+	})
+	if v.query.Get("order") == "slowest" {
+		slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.to-b.from, a.to-a.from) })
+	}
+	v.add(`<section id="attempts"><h2>Attempts</h2><p class="choices">`)
+	v.choice("kind", [][2]string{{"", "all tasks"}, {"map", "maps"}, {"reduce", "reduces"}})
+	v.choice("state", [][2]string{{"", "any state"}, {"RUNNING", "running"}, {"SUCCEEDED", "succeeded"}, {"FAILED", "failed"}, {"KILLED", "killed"}})
+	v.choice("order", [][2]string{{"", "by number"}, {"slowest", "slowest first"}})
+	if node != "" {
+		v.choice("node", [][2]string{{"", "all nodes"}, {node, node}})
+	}
+	v.add("</p>")
+	if len(rows) == 0 {
+		v.add(`<p class="dim">There are none.</p></section>`)
+		return
+	}
+	rows = paged(v, rows, attemptsPerPage, "Attempts")
+	v.add(`<table><tr><th>Attempt<th>State<th class="number">Done<th>Node<th class="number">Took<th>Status or error<th></tr>`)
+	for _, r := range rows {
+		a, _ := v.Chronicle.Attempt(r.id)
+		v.add(`<tr><td>%s<td>%s<td class="number">%d%%<td>%s<td class="number">%s<td class="text">%s<td>%s</tr>`,
+			attemptLink(a.ID), badge(a.State), int(100*a.Progress), r.host, figures.Duration(r.to-r.from), firstLine(cmp.Or(a.Error, a.Status)), v.logsLink(&a))
+	}
+	v.add("</table></section>")
+}
+
+// choice offers the values of a parameter, each with its label.
+func (v *view) choice(name string, options [][2]string) {
+	v.add(`<span class="choice">`)
+	for _, option := range options {
+		if value, label := option[0], option[1]; value == v.query.Get(name) {
+			v.add("<b>%s</b>", label)
+		} else {
+			v.add(`<a href="%s">%s</a>`, v.with(name, value), label)
+		}
+	}
+	v.add("</span>")
+}
+
+func (v *view) logsLink(a *chronicle.Attempt) markup {
+	if logs := v.logs(a.Worker); logs != "" {
+		return fill(`<a href="%s">logs</a>`, logs)
+	}
+	return ""
+}
+
+func (v *view) attempt() (found bool) {
+	id, err := ids.ParseAttempt(v.query.Get("id"))
+	a, found := v.Chronicle.Attempt(id)
+	if err != nil || !found {
+		return false
+	}
+	v.add(`<section id="attempt"><h2>%s %s</h2><table class="facts">`, a.ID, badge(a.State))
+	fact := func(name string, value markup) { v.add(`<tr><th>%s<td class="text">%s</tr>`, name, value) }
+	fact("Node", fill("%s %s", a.Worker.Host, a.Worker.Rack))
+	if a.Recovered {
+		fact("Ran", "under an earlier ApplicationMaster")
+	} else {
+		fact("Ran", fill("from %s, for %s", a.Started.Format(time.TimeOnly), v.elapsed(a.Started, a.Finished)))
+	}
+	if a.State == chronicle.Running {
+		fact("Done", fill("%d%% %s", int(100*a.Progress), a.Phase))
+	}
+	if a.Status != "" {
+		fact("Status", fill("%s", a.Status))
+	}
+	if id.Task.Kind == ids.Map && v.Splits[id.Task.Index].Path != "" {
+		s := v.Splits[id.Task.Index]
+		fact("Input", fill("%s, %s from byte %s", s.Path, figures.Bytes(s.Length), figures.Count(s.Start)))
+	}
+	if logs := v.logs(a.Worker); logs != "" {
+		fact("Logs", fill(`<a href="%s">%s</a>; for this attempt's part alone, <code>bobbin logs %s</code>`, logs, a.Worker.Container, a.ID))
+	}
+	if task, _ := v.Chronicle.Task(id.Task); len(task.Attempts) > 1 {
+		var links markup
+		for _, other := range task.Attempts {
+			links += fill("%s %s ", attemptLink(other.ID), badge(other.State))
+		}
+		fact("The task's attempts", links)
+	}
+	v.add("</table>")
+	if a.Error != "" {
+		v.add("<pre>%s</pre>", a.Error)
+	}
+	v.add("</section>")
+	v.counters(a.Counters.Values())
+	return true
+}

@@ -1,0 +1,57 @@
+package page
+
+import (
+	"slices"
+
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/figures"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+const (
+	mostColumns  = 200
+	columnHeight = 64
+)
+
+type partition struct {
+	attempt ids.Attempt
+	bytes   int64
+}
+
+// partitions draws what each reducer has fetched. Where a column stands for several, it shows the largest.
+func (v *view) partitions() {
+	total := v.job.Reduces.Total
+	var (
+		columns = make([]partition, min(total, mostColumns))
+		sizes   []int64
+		largest partition
+	)
+	for task := range v.Chronicle.Tasks(ids.Reduce) {
+		a := task.Best()
+		if a == nil {
+			continue
+		}
+		p := partition{a.ID, a.Counters.Values().Builtin[counters.ReduceShuffleBytes]}
+		if column := &columns[task.ID.Index*len(columns)/total]; p.bytes > column.bytes {
+			*column = p
+		}
+		if sizes = append(sizes, p.bytes); p.bytes > largest.bytes {
+			largest = p
+		}
+	}
+	if largest.bytes == 0 {
+		return
+	}
+	slices.Sort(sizes)
+	v.add(`<section id="partitions"><h2>Partition sizes <span class="end legend">fetched so far: median %s, largest %s (%s)</span></h2>`,
+		figures.Bytes(sizes[len(sizes)/2]), figures.Bytes(largest.bytes), attemptLink(largest.attempt))
+	v.openChart(columnHeight)
+	width := chartWidth / float64(len(columns))
+	for i, p := range columns {
+		if height := max(columnHeight*float64(p.bytes)/float64(largest.bytes), 1); p.bytes > 0 {
+			v.add(`<a href="%s"><rect class="reduce" x="%.1f" y="%.1f" width="%.1f" height="%.1f"><title>partition %d: %s</title></rect></a>`,
+				attemptURL(p.attempt), (float64(i)+0.1)*width, columnHeight-height, 0.8*width, height, p.attempt.Task.Index, figures.Bytes(p.bytes))
+		}
+	}
+	v.add(`</svg><div class="axis"><span>0</span><span>%s</span></div></section>`, count(total-1))
+}

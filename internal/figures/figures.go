@@ -1,0 +1,26 @@
+// Package figures words numbers for people.
+package figures
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Count groups digits, as in 1,234,567.
+func Count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// Bytes gives a size in a unit that suits it.
+func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
+
+// Duration gives a time with no more digits than matter.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return d.Round(100 * time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}

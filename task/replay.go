@@ -1,0 +1,101 @@
+package task
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/bobbin-mr/bobbin/internal/cache"
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+	"github.com/bobbin-mr/bobbin/internal/staging"
+	"github.com/bobbin-mr/bobbin/internal/umbilical"
+	"github.com/bobbin-mr/bobbin/task/internal/localdir"
+)
+
+// Replay runs the map that a client has saved in a file, and returns the exit status. It needs no master,
+// has no timeout, and commits nothing.
+func Replay(file string) int {
+	if err := replay(file); err != nil {
+		fmt.Fprintln(os.Stderr, "bobbin replay:", err)
+		return 1
+	}
+	return 0
+}
+
+func replay(file string) (err error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", staging.EnvReplay, err)
+	}
+	r, err := staging.DecodeReplay(data)
+	if err == nil && (r.Attempt.Task.Kind != ids.Map || r.Split.Input < 0) {
+		err = errors.New("it names no map")
+	}
+	if err != nil {
+		return fmt.Errorf("%s, which %s names, is not a saved map: %w", file, staging.EnvReplay, err)
+	}
+	scratch, err := os.MkdirTemp("", "bobbin-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	w, err := replayWorker(r, scratch)
+	if err != nil {
+		return err
+	}
+	defer w.fs.Close()
+	a := w.newAttempt(&umbilical.Assign{Attempt: r.Attempt, Split: r.Split, Rerun: true})
+	a.WorkDir = func(dir string) string {
+		return "file:" + filepath.Join(scratch, "tmp", strconv.Itoa(slices.Index(r.OutputDirs, dir)))
+	}
+	fmt.Fprintf(os.Stderr, "bobbin replay: running %s of %s on %s, bytes %d+%d\n", r.Attempt, r.Definition, r.Split.Path, r.Split.Start, r.Split.Length)
+	if err := a.runAlone(); err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "bobbin replay: the map succeeded, with %d records in and %d out; its output was discarded\n",
+		a.Counters.Get(counters.MapInputRecords), a.Counters.Get(counters.MapOutputRecords))
+	return nil
+}
+
+// replayWorker lays a scratch directory out like a container.
+func replayWorker(r staging.Replay, scratch string) (*worker, error) {
+	w := &worker{
+		process: &process{home: scratch}, dirs: localdir.Dirs{scratch},
+		secrets: map[string][]byte{umbilical.SpillSecret: make([]byte, 32)},
+		job: &umbilical.Welcome{
+			Job: r.Attempt.Task.Job, AppAttempt: 1, MemoryMB: r.MemoryMB, Conf: []byte(r.Conf),
+			Definition: r.Definition, Params: r.Params, Reducers: r.Reducers, OutputDirs: r.OutputDirs,
+		},
+	}
+	rand.Read(w.secrets[umbilical.SpillSecret])
+	if err := errors.Join(w.configure(), os.Unsetenv(staging.EnvReplay)); err != nil {
+		return nil, err
+	}
+	entries, err := cache.Resolve(context.Background(), w.fs, r.Files, r.Archives)
+	for _, e := range entries {
+		err = errors.Join(err, cache.Install(context.Background(), w.fs, e, scratch))
+		w.job.CacheNames = append(w.job.CacheNames, e.Name)
+	}
+	return w, err
+}
+
+// runAlone lets a first interrupt stop the attempt, so that its files are removed, and a second the program.
+func (a *attempt) runAlone() error {
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	defer context.AfterFunc(interrupted, func() {
+		stop()
+		_ = a.Fail(errCancelled)
+	})()
+	_, err := a.run()
+	a.Cancel(context.Canceled)
+	return errors.Join(err, a.end())
+}
