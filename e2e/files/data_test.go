@@ -16,11 +16,12 @@ import (
 	"testing"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
+	"github.com/bobbin-mr/bobbin/e2e/files/site"
 	"github.com/bobbin-mr/bobbin/internal/fs"
 )
 
 func TestFilesPassBothWaysWithHadoop(t *testing.T) {
-	files, dir, local, c := connect(t, "dfs.blocksize=1m", "dfs.replication=3"), scratch(t), t.TempDir(), cluster.Current()
+	files, dir, local, c := site.Connect(t, "dfs.blocksize=1m", "dfs.replication=3"), scratch(t), t.TempDir(), cluster.Current()
 	sizes := []int{0, 1, 511, 512, 513, 65536, 65537, mib - 1, mib, mib + 1, 2 * mib, 3*mib + 77}
 	for _, size := range sizes {
 		put(t, files, fmt.Sprint(dir, "/ours/", size), noise(size))
@@ -28,8 +29,8 @@ func TestFilesPassBothWaysWithHadoop(t *testing.T) {
 	c.Run(t, "hdfs", "dfs", "-get", dir+"/ours", local)
 	c.Run(t, "hdfs", "dfs", "-Ddfs.blocksize=100k", "-Ddfs.checksum.type=CRC32", "-Ddfs.bytes-per-checksum=1024", "-put", local+"/ours", dir+"/theirs")
 	for _, size := range sizes {
-		expectContent(t, files, "file://"+filepath.Join(local, "ours", fmt.Sprint(size)), noise(size))
-		expectContent(t, files, fmt.Sprint(dir, "/theirs/", size), noise(size))
+		site.Expect(t, files, "file://"+filepath.Join(local, "ours", fmt.Sprint(size)), noise(size))
+		site.Expect(t, files, fmt.Sprint(dir, "/theirs/", size), noise(size))
 	}
 
 	info, err := files.Stat(t.Context(), fmt.Sprint(dir, "/ours/", 3*mib+77))
@@ -68,13 +69,13 @@ func expectSeeks(t *testing.T, files *fs.FS, p string, data []byte, offsets ...i
 }
 
 func TestSeek(t *testing.T) {
-	files, p, data := connect(t, "dfs.blocksize=1m"), scratch(t)+"/f", noise(3*mib+100)
+	files, p, data := site.Connect(t, "dfs.blocksize=1m"), scratch(t)+"/f", noise(3*mib+100)
 	put(t, files, p, data)
 	expectSeeks(t, files, p, data, mib, 4096, mib-1, 2*mib-100)
 }
 
 func TestEmptyWritesAndSecondClose(t *testing.T) {
-	files, dir := connect(t), scratch(t)
+	files, dir := site.Connect(t), scratch(t)
 	for i, pieces := range [][]string{{""}, {"", "a", "", "b"}} {
 		p := fmt.Sprint(dir, "/", i)
 		w, err := files.Create(t.Context(), p, fs.CreateOptions{})
@@ -88,19 +89,19 @@ func TestEmptyWritesAndSecondClose(t *testing.T) {
 		if err := w.Close(); !errors.Is(err, os.ErrClosed) {
 			t.Errorf("second close: %v", err)
 		}
-		expectContent(t, files, p, []byte(strings.Join(pieces, "")))
+		site.Expect(t, files, p, []byte(strings.Join(pieces, "")))
 	}
 }
 
 func TestUnfinishedFiles(t *testing.T) {
-	files, p := connect(t, "dfs.blocksize=1m"), scratch(t)+"/f"
+	files, p := site.Connect(t, "dfs.blocksize=1m"), scratch(t)+"/f"
 	ctx, cancel := context.WithCancel(t.Context())
 	w, err := files.Create(ctx, p, fs.CreateOptions{})
 	cluster.Must(t, err)
 	data := noise(mib + 200000)
 	_, err = w.Write(data)
 	cluster.Must(t, err)
-	expectContent(t, connect(t), p, data[:mib])
+	site.Expect(t, site.Connect(t), p, data[:mib])
 
 	cancel()
 	if err := w.Close(); !errors.Is(err, context.Canceled) {
@@ -112,17 +113,17 @@ func TestUnfinishedFiles(t *testing.T) {
 }
 
 func TestAbortSparesAnotherWritersFile(t *testing.T) {
-	files, p := connect(t), scratch(t)+"/f"
+	files, p := site.Connect(t), scratch(t)+"/f"
 	w, err := files.Create(t.Context(), p, fs.CreateOptions{})
 	cluster.Must(t, err)
 	cluster.Must(t, files.Remove(t.Context(), p))
 	put(t, files, p, []byte("winner"))
 	w.Abort()
-	expectContent(t, files, p, []byte("winner"))
+	site.Expect(t, files, p, []byte("winner"))
 }
 
 func TestFileReplacedWhileRead(t *testing.T) {
-	files, p := connect(t, "dfs.blocksize=512"), scratch(t)+"/f"
+	files, p := site.Connect(t, "dfs.blocksize=512"), scratch(t)+"/f"
 	put(t, files, p, noise(12*512))
 	r, err := files.Open(t.Context(), p)
 	cluster.Must(t, err)
