@@ -19,8 +19,13 @@ func newArena(bytes []byte) arena {
 	return arena{bytes: bytes, gaps: []span{{0, len(bytes)}}}
 }
 
+// firstFit returns the index of the first gap that holds n bytes, or -1.
+func (a *arena) firstFit(n int) int {
+	return slices.IndexFunc(a.gaps, func(gap span) bool { return gap.end-gap.start >= n })
+}
+
 func (a *arena) allocate(n int) (span, bool) {
-	i := slices.IndexFunc(a.gaps, func(gap span) bool { return gap.end-gap.start >= n })
+	i := a.firstFit(n)
 	if i < 0 {
 		return span{}, false
 	}

@@ -118,6 +118,25 @@ func TestLargeLocalOutputIsReadInPlace(t *testing.T) {
 	}
 }
 
+func TestLargeOutputBeyondMemoryGoesToDiskUnmerged(t *testing.T) {
+	w := newWorld(t)
+	records := rt.Numbered(24, 24)
+	for i := range records {
+		records[i].Value = make([]byte, 1<<20)
+	}
+	w.runMaps(4, records)
+	_, extent, err := w.handler.Dirs.Locate(rt.Attempt(ids.Map, 0), 1)
+	rt.Must(t, err)
+	w.memory(int(extent.Raw) * 5 / 2)
+	w.options.Tuning.SingleBytes, w.options.Tuning.LazyMerge = w.options.Tuning.FetchBytes, true
+	f := w.start(w.news(w.serve()))
+	<-f.all
+	if len(f.inbox.memory) != 2 || len(f.inbox.disk) != 2 || f.inbox.overflowed {
+		t.Errorf("%d pieces in memory and %d on disk; merged: %v", len(f.inbox.memory), len(f.inbox.disk), f.inbox.overflowed)
+	}
+	w.finish(f)
+}
+
 func TestOutputOfANamesakeHostIsFetched(t *testing.T) {
 	w := newWorld(t)
 	w.runMaps(3, rt.Numbered(50, 50))

@@ -16,8 +16,8 @@ import (
 
 const (
 	copyBufferSize = 128 << 10
-	// borrowFrom is the size from which a local segment is better left in its file than copied.
-	borrowFrom = 4 << 20
+	// largeSegment is the size from which a segment is worth a file of its own in the last merge.
+	largeSegment = 4 << 20
 )
 
 // A piece is the output of one map, or a merge of several.
@@ -59,7 +59,7 @@ func (b *inbox) receive(ctx context.Context, from ids.Attempt, src io.Reader, e 
 		return p, err
 	}
 	p.rank = from.Task.Index
-	if !b.fitsMemory(e) {
+	if !b.fitsMemory(e) || b.cheaperOnDisk(e) {
 		p.Extents = []ifile.Extent{{Raw: e.Raw, Stored: e.Stored}}
 		p.Path, err = b.store.WriteFile("", e.Stored, func(file io.Writer) error {
 			tee := &teeReader{src: src, file: file}
@@ -84,7 +84,7 @@ func (b *inbox) receiveLocal(ctx context.Context, from ids.Attempt, f *os.File, 
 	b.mu.Lock()
 	fewFiles := len(b.disk) < b.store.Tuning.Factor
 	b.mu.Unlock()
-	if b.fitsMemory(e) && (e.Raw < borrowFrom || !fewFiles) {
+	if b.fitsMemory(e) && (e.Raw < largeSegment || !fewFiles) {
 		return b.receive(ctx, from, src, e)
 	}
 	run := runs.Run{Path: f.Name(), Extents: []ifile.Extent{e}, Borrowed: true}
@@ -93,6 +93,16 @@ func (b *inbox) receiveLocal(ctx context.Context, from ids.Attempt, f *os.File, 
 
 func (b *inbox) fitsMemory(e ifile.Extent) bool {
 	return b.store.Format.RawSize(e) <= int64(min(b.store.Tuning.SingleBytes, len(b.arena.bytes)))
+}
+
+// cheaperOnDisk is true of a large segment that finds memory full. A merge to make room would write more,
+// and gains nothing unless it combines records or saves files.
+func (b *inbox) cheaperOnDisk(e ifile.Extent) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	t := &b.store.Tuning
+	return t.LazyMerge && !b.store.Combines() && e.Raw >= largeSegment && len(b.disk) < t.Factor &&
+		b.arena.firstFit(int(b.store.Format.RawSize(e))) < 0
 }
 
 func (b *inbox) verify(src io.Reader, e ifile.Extent) error {
