@@ -70,7 +70,7 @@ func (j *job) workerLaunch() yarnrpc.Launch {
 	return staging.Launch(j.conf, append([]staging.Resource{j.Binary}, j.Cache...), credentials)
 }
 
-var masterOnlyTokens = []string{yarnrpc.MasterTokenKind, "RM_DELEGATION_TOKEN", "MR_DELEGATION_TOKEN"}
+var masterOnlyTokens = []string{yarnrpc.MasterTokenKind, "RM_DELEGATION_TOKEN", "MR_DELEGATION_TOKEN", "TIMELINE_DELEGATION_TOKEN"}
 
 func listen(host string, ports []int) (net.Listener, error) {
 	if len(ports) == 0 {

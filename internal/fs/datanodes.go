@@ -50,7 +50,8 @@ func newDataNodes(h *hdfs, r *conf.Reader) *dataNodes {
 		d.options.Timeout = 365 * 24 * time.Hour
 	}
 	if h.user.Secure() {
-		d.options.Protection = weakestProtection(r)
+		d.options.Kerberos, d.options.Protection = true, weakestProtection(r)
+		d.options.AllowSimple = r.Bool("ipc.client.fallback-to-simple-auth-allowed", false)
 	}
 	return d
 }

@@ -28,6 +28,9 @@ type hdfs struct {
 	blockSize   int64
 	umask       os.FileMode
 
+	unrenewed bool // its tokens name no renewer
+	renewable atomic.Pointer[hadoopproto.TokenProto]
+
 	leaseHolder string
 	writers     atomic.Int32
 	stop        context.CancelFunc
@@ -46,6 +49,7 @@ func newHDFS(c *conf.Conf, u *login.User, authority string) (backend, error) {
 		replication: r.IntIn("dfs.replication", 3, 1, math.MaxInt16),
 		blockSize:   r.SizeIn("dfs.blocksize", 128<<20, checksumChunk, math.MaxInt64),
 		umask:       readUmask(r),
+		unrenewed:   renewalExcluded(r, authority),
 		leaseHolder: "bobbin_" + rand.Text(),
 	}
 	if strings.Contains(r.String("fs.hdfs.impl", ""), "View") {
@@ -205,21 +209,4 @@ func (h *hdfs) remove(ctx context.Context, p string, recursive bool) error {
 
 func (h *hdfs) chmod(ctx context.Context, p string, perm os.FileMode) error {
 	return h.call(ctx, "setPermission", &hadoopproto.SetPermissionRequestProto{Src: &p, Permission: permission(perm)}, nil)
-}
-
-func (h *hdfs) token(ctx context.Context, renewer string) (token ipc.Token, needed bool, err error) {
-	address := h.service.Addresses[0]
-	if _, held := h.user.Token(h.service, address); held || !h.user.Secure() {
-		return token, false, nil
-	}
-	var response hadoopproto.GetDelegationTokenResponseProto
-	err = h.call(ctx, "getDelegationToken", &hadoopproto.GetDelegationTokenRequestProto{Renewer: &renewer}, &response)
-	if err != nil || response.Token == nil {
-		return token, false, err
-	}
-	token = ipc.TokenFromProto(response.Token)
-	if token.Service = h.service.TokenService; token.Service == "" {
-		token.Service, err = h.user.TokenService(address)
-	}
-	return token, err == nil, err
 }

@@ -76,9 +76,29 @@ func TestMissingTicketMattersOnlyWhenNeeded(t *testing.T) {
 }
 
 func TestContainersNeverUseKerberosNorFallBack(t *testing.T) {
-	u := mustCurrent(t, kerberos, "CONTAINER_ID=c", tokenFile(t), principalKey+"=joe", keytabKey+"=file")
+	u := mustCurrent(t, kerberos, "CONTAINER_ID=c", tokenFile(t))
 	if o := u.Options(Service{PrincipalKey: "a.principal"}); o.Kerberos != nil || o.AllowSimple || o.Token == nil || !u.Secure() {
 		t.Errorf("got %+v", o)
+	}
+}
+
+func TestKeytabOutranksAContainersTokensUntilForgotten(t *testing.T) {
+	lent := ipc.Token{Kind: "HDFS_DELEGATION_TOKEN", Identifier: []byte("\x00\x03joe")}
+	u := mustCurrent(t, kerberos, "CONTAINER_ID=c", "USER=joe", tokenFile(t, lent), principalKey+"=etl@CORP.TEST", keytabKey+"=unread")
+	if name, err := u.Name(); name != "etl" || len(u.Credentials().Tokens) != 0 {
+		t.Errorf("got %q with %v, %v", name, u.Credentials(), err)
+	}
+	Forget(u.conf)
+	u, err := Current(u.conf)
+	if err != nil || u.kerberos != nil || len(u.Credentials().Tokens) != 1 {
+		t.Errorf("got %+v, %v", u, err)
+	}
+}
+
+func TestTokenFileFromASetting(t *testing.T) {
+	setting := strings.Replace(tokenFile(t, ipc.Token{Kind: "KIND"}), tokenFileVar, tokenFileKey, 1)
+	if _, ok := mustCurrent(t, setting).Credentials().Find("KIND", ""); !ok {
+		t.Error("the token is missing")
 	}
 }
 
@@ -88,6 +108,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"hadoop.rpc.protection":          {"hadoop.rpc.protection=auth-conf"},
 		keytabKey:                        {kerberos, principalKey + "=joe"},
 		principalKey:                     {kerberos, keytabKey + "=file"},
+		tokenFileKey:                     {tokenFileKey + "=" + os.DevNull},
 		tokenFileVar:                     {tokenFileVar + "=" + os.DevNull},
 	} {
 		if _, err := current(t, values...); err == nil || !strings.Contains(err.Error(), want) {

@@ -30,6 +30,8 @@ type embedded struct {
 	lifeline io.Closer // the master's standard input: it aborts the job when this closes, as it does if we die
 	address  *os.File
 	exited   chan struct{}
+
+	dropTokens func()
 }
 
 func (s *submission) launchEmbedded(ctx context.Context) (_ host, err error) {
@@ -39,10 +41,12 @@ func (s *submission) launchEmbedded(ctx context.Context) (_ host, err error) {
 	}
 	s.manifest.Job = ids.Job{Cluster: time.Now().UnixMilli(), Seq: 1 + rand.Int32N(9999)}
 	s.manifest.Dir = "file:" + e.dir
-	if err = e.stage(ctx); err == nil {
+	err = e.stage(ctx)
+	if e.dropTokens = e.keepTokens(); err == nil {
 		err = e.start()
 	}
 	if err != nil {
+		e.dropTokens()
 		return nil, errors.Join(err, os.RemoveAll(e.dir))
 	}
 	return e, nil
@@ -59,8 +63,25 @@ func makeScratchDir(parent string) (string, error) {
 	return os.MkdirTemp(parent, "bobbin-")
 }
 
+// keepTokens renews the job's delegation tokens until drop is called, which cancels them.
+func (e *embedded) keepTokens() (drop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := e.fs.KeepTokens(ctx); err != nil {
+			e.console.Warn(err.Error())
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
 func (e *embedded) stage(ctx context.Context) error {
-	if err := e.addTokens(ctx, ""); err != nil {
+	renewer, _ := e.user.Name() // a job on local files needs no login, and any other has reported its lack
+	if err := e.addTokens(ctx, renewer); err != nil {
 		return err
 	}
 	for _, entry := range e.cache {
@@ -139,6 +160,7 @@ func (e *embedded) release(ctx context.Context, final umbilical.Report, tidy boo
 	_ = e.forceKill(ctx)
 	<-e.exited
 	_ = e.address.Close()
+	e.dropTokens()
 	if !tidy {
 		e.abortOutput(ctx, final)
 	}

@@ -36,6 +36,7 @@ var unsupported = [][2]string{
 	{"mapreduce.job.am.node-label-expression", "asks for node labels, which bobbin does not pass on"},
 	{"mapreduce.map.node-label-expression", "asks for node labels, which bobbin does not pass on"},
 	{"mapreduce.reduce.node-label-expression", "asks for node labels, which bobbin does not pass on"},
+	{"mapreduce.job.credentials.json", "names a file of secrets, which bobbin does not read: pass them in the job's parameters"},
 	{"mapreduce.job.reservation.id", "asks for a YARN reservation, which bobbin does not use"},
 }
 

@@ -204,6 +204,7 @@ func (s *submission) addTokens(ctx context.Context, renewer string, extra ...str
 func (s *submission) jobFiles() (map[string][]byte, error) {
 	s.conf.Set("mapreduce.job.id", s.manifest.Job.String())
 	s.conf.Set("mapreduce.job.dir", s.manifest.Dir)
+	login.Forget(s.conf)
 	var xml bytes.Buffer
 	err := s.conf.WriteXML(&xml)
 	body, info := staging.EncodeSplits(s.splits)

@@ -9,8 +9,10 @@ package datanode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -26,6 +28,10 @@ type Options struct {
 	Timeout time.Duration
 	// Protection is the weakest level of SASL to accept, or "" for no SASL.
 	Protection string
+	// Kerberos says that the cluster's DataNodes are expected to authenticate.
+	Kerberos bool
+	// AllowSimple lets a block without a token, which comes from a cluster without Kerberos, go without SASL.
+	AllowSimple bool
 	// Key is set if the cluster encrypts transfers.
 	Key *hadoopproto.DataEncryptionKeyProto
 }
@@ -38,6 +44,10 @@ func (o Options) Address(node *hadoopproto.DatanodeInfoProto) string {
 	}
 	return net.JoinHostPort(host, strconv.Itoa(int(node.GetId().GetXferPort())))
 }
+
+const protectionKey = "dfs.data.transfer.protection"
+
+var errTooWeak = errors.New("it offers a weaker level than " + protectionKey + " allows here: copy the cluster's value to hdfs-site.xml")
 
 // An Error is a failed transfer.
 type Error struct {
@@ -53,6 +63,9 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// privilegedPorts need root, which a DataNode may offer in place of SASL.
+const privilegedPorts = 1024
+
 // fileName is what the library is told to open.
 const fileName = "/block"
 
@@ -60,15 +73,21 @@ const fileName = "/block"
 type transfer struct {
 	client *hdfs.Client
 	conn   *conn
+	// bare is set if the DataNode is likely to hang up, because it wants SASL and we offer none.
+	bare bool
 }
 
-func newTransfer(ctx context.Context, o Options, node *hadoopproto.DatanodeInfoProto, replies replies) (*transfer, error) {
+func newTransfer(ctx context.Context, o Options, block *hadoopproto.LocatedBlockProto, replies replies) (*transfer, error) {
 	replies["getDataEncryptionKey"] = &hadoopproto.GetDataEncryptionKeyResponseProto{DataEncryptionKey: o.Key}
 	replies["getServerDefaults"] = noDefaults
-	if o.Key != nil {
+	switch {
+	case o.Key != nil:
 		o.Protection = hdfs.DataTransferProtectionPrivacy
+	case o.AllowSimple && len(block.GetBlockToken().GetIdentifier()) == 0:
+		o.Protection, o.Kerberos = "", false
 	}
-	t := &transfer{conn: &conn{timeout: o.Timeout}}
+	node := block.Locs[0]
+	t := &transfer{conn: &conn{timeout: o.Timeout}, bare: o.Kerberos && o.Protection == "" && node.GetId().GetXferPort() >= privilegedPorts}
 	var err error
 	t.client, err = hdfs.NewClient(hdfs.ClientOptions{
 		Addresses:                          []string{"bridge"},
@@ -92,7 +111,13 @@ func (t *transfer) close() {
 // blame prefers the network's own error to what the library made of it.
 func (t *transfer) blame(node *hadoopproto.DatanodeInfoProto, err error) *Error {
 	if broken := t.conn.failure(); broken != nil {
+		if t.bare {
+			broken = fmt.Errorf("%w; %s is not set here: copy the cluster's value to hdfs-site.xml", broken, protectionKey)
+		}
 		return &Error{Node: node, Down: true, Err: broken}
+	}
+	if strings.Contains(err.Error(), "invalid qop") {
+		return &Error{Node: node, Err: errTooWeak}
 	}
 	if errors.Is(err, hdfs.ErrWritePipelineFailed) {
 		err = errors.Unwrap(err)

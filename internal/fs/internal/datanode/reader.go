@@ -24,7 +24,7 @@ func NewReader(ctx context.Context, o Options, block *hadoopproto.LocatedBlockPr
 	replica := &hadoopproto.LocatedBlockProto{
 		B: block.B, BlockToken: block.BlockToken, Locs: []*hadoopproto.DatanodeInfoProto{node}, Offset: proto.Uint64(0), Corrupt: new(false),
 	}
-	t, err := newTransfer(ctx, o, node, replies{
+	t, err := newTransfer(ctx, o, replica, replies{
 		"getFileInfo": &hadoopproto.GetFileInfoResponseProto{Fs: fileStatus(size)},
 		"getBlockLocations": &hadoopproto.GetBlockLocationsResponseProto{Locations: &hadoopproto.LocatedBlocksProto{
 			FileLength: &size, Blocks: []*hadoopproto.LocatedBlockProto{replica}, UnderConstruction: new(false), IsLastBlockComplete: new(true),

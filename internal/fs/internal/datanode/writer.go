@@ -32,7 +32,7 @@ type Writer struct {
 func NewWriter(ctx context.Context, o Options, block *hadoopproto.LocatedBlockProto) (*Writer, error) {
 	o.Timeout += time.Duration(len(block.Locs)) * timeoutPerNode
 	located := &hadoopproto.AddBlockResponseProto{Block: block}
-	t, err := newTransfer(ctx, o, block.Locs[0], replies{
+	t, err := newTransfer(ctx, o, block, replies{
 		"create":                 &hadoopproto.CreateResponseProto{Fs: fileStatus(0)},
 		"addBlock":               located,
 		"updateBlockForPipeline": located,
