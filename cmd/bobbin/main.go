@@ -19,10 +19,16 @@ type command struct {
 }
 
 var commands = []command{
+	{"doctor", "check that you can run jobs on the cluster", doctorCommand},
 	{"jar", "pack a program into a jar for \"yarn jar\" and \"hadoop jar\"", jarCommand},
+	{"kill", "kill jobs, and remove their partial output", killCommand},
+	{"list", "list the cluster's jobs", listCommand},
+	{"logs", "print one task attempt's log", logsCommand},
 	{"run", "build a program for this machine and for the cluster, and run it", runCommand},
+	{"status", "print a job's state and counters, or wait for it", statusCommand},
 	{"streaming", "run a Hadoop Streaming job, with the options of hadoop-streaming.jar", streamingCommand},
 	{"text", "print files in any of Hadoop's formats", textCommand},
+	{"version", "print the version", versionCommand},
 }
 
 // exitStatus is an error that has been reported already.
@@ -33,7 +39,9 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 const badUsage = exitStatus(2)
 
 func main() {
-	bobbin.Init()
+	if len(os.Args) < 2 || os.Args[1] != "run" { // whose environment is meant for the program that it builds
+		bobbin.Init()
+	}
 	err := dispatch(os.Args[1:])
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
