@@ -65,7 +65,7 @@ func (o *output) recover(ctx context.Context, results []sched.Result) ([]sched.R
 	group.SetLimit(parallelRecoveries)
 	for i := range results {
 		if r := &results[i]; r.Committed {
-			group.Go(func() error { return c.RecoverTask(ctx, r.Attempt.Task, 1) })
+			group.Go(func() error { return c.RecoverTask(ctx, r.Attempt.Task, r.Master) })
 		}
 	}
 	return results, group.Wait()
@@ -74,7 +74,7 @@ func (o *output) recover(ctx context.Context, results []sched.Result) ([]sched.R
 func (o *output) earlierFilesIntact(ctx context.Context, results []sched.Result) (bool, error) {
 	masters := map[int]bool{}
 	for i := range results {
-		masters[1+results[i].Attempt.Number/attemptsPerMaster] = true
+		masters[results[i].Master] = true
 	}
 	for master := range masters {
 		if intact, err := o.committer(master).Intact(ctx); !intact {

@@ -164,6 +164,18 @@ func TestFinishedTasksSurviveTwoRestarts(t *testing.T) {
 	r.checkOutput(t)
 }
 
+// The first master's files of a task that it did not get to record are still there when the third one looks.
+func TestUnrecordedCommitIsPassedOver(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, 4, 3)
+	r.crashIn(t, 1, "_r_000001_", 5)
+	stale := filepath.Join(r.out, "_temporary", "1", ids.Task{Job: r.Job, Kind: ids.Reduce, Index: 1}.String())
+	check(t, errors.Join(os.Mkdir(stale, 0o700), os.WriteFile(filepath.Join(stale, "part-1"), []byte("stale"), 0o600)))
+	r.crashIn(t, 2, "_r_000002_", 6)
+	r.resume(t, 3)
+	r.checkOutput(t)
+}
+
 func TestJournalIsNotTrustedWithoutItsFiles(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 1, 4, 3)

@@ -56,6 +56,7 @@ func (d Dir) NewWriter(master int) *Writer { return &Writer{dir: d, master: mast
 func (w *Writer) Add(r sched.Result) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	r.Master = w.master
 	w.pending = append(w.pending, r)
 }
 

@@ -132,6 +132,7 @@ type Server struct {
 // Result is how a task was settled, and what its attempt left.
 type Result struct {
 	Attempt   ids.Attempt
+	Master    int  // which recorded it, and so has its files; set by the journal
 	Forgone   bool // the task was given up, and left nothing
 	Committed bool // the attempt had output to commit
 	Host      string
