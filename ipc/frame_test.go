@@ -2,9 +2,10 @@ package ipc
 
 import (
 	"bytes"
-	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/bobbin-mr/bobbin/internal/alloctest"
 )
 
 func TestAnnouncedLengthAllocatesLittle(t *testing.T) {
@@ -13,13 +14,11 @@ func TestAnnouncedLengthAllocatesLittle(t *testing.T) {
 		"\xff\xff\xff\xff":         "over the limit",
 		"HTTP/1.1 400 Bad Request": "web port",
 	} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := readReply(strings.NewReader(input))
-		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), want) || used > 4<<20 {
-			t.Errorf("%q took %d bytes and gave %v", input, used, err)
-		}
+		alloctest.Within(t, alloctest.For([]byte(input)), func() {
+			if _, err := readReply(strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%q gave %v", input, err)
+			}
+		})
 	}
 }
 
@@ -27,8 +26,10 @@ func FuzzReadReply(f *testing.F) {
 	f.Add([]byte("\x00\x00\x00\x08\x04\x08\x07\x10\x00\x02hi"))
 	f.Add([]byte("\x00\x00\x00\x08\x07\x08\x07\x10\x02\x22\x01E"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if r, err := readReply(bytes.NewReader(data)); err == nil && (!bytes.Contains(data, r.body) || r.fatal && r.err == nil) {
-			t.Errorf("read %+v", r)
-		}
+		alloctest.Within(t, alloctest.For(data), func() {
+			if r, err := readReply(bytes.NewReader(data)); err == nil && (!bytes.Contains(data, r.body) || r.fatal && r.err == nil) {
+				t.Errorf("read %+v", r)
+			}
+		})
 	})
 }

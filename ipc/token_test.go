@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/bobbin-mr/bobbin/internal/alloctest"
 )
 
 const tokenFile = "HDTS\x00" + "\x01\x01a" + "\x02id\x08password\x04KIND\x03h:1" + "\x01\x01k\x06s3cret"
@@ -42,7 +44,10 @@ func TestPrintingShowsNoSecret(t *testing.T) {
 func FuzzParseCredentials(f *testing.F) {
 	f.Add([]byte(tokenFile))
 	f.Add([]byte("HDTS\x01\x08\x12\x06\x0a\x01k\x1a\x01s"))
+	f.Add([]byte("HDTS\x00\x8c\x7f\xff\xff\xff"))
+	f.Add([]byte("HDTS\x00\x01\x8c\x7f\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		alloctest.Within(t, alloctest.For(data), func() { _, _ = ParseCredentials(data) })
 		c, err := ParseCredentials(data)
 		if err != nil {
 			return

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/bobbin-mr/bobbin/internal/alloctest"
 	"github.com/bobbin-mr/bobbin/internal/compress"
 )
 
@@ -236,7 +237,8 @@ func TestIndex(t *testing.T) {
 func FuzzIndex(f *testing.F) {
 	f.Add([]byte(NewIndex([]Extent{{0, 2, 6}, {6, 9, 13}})), 1)
 	f.Fuzz(func(t *testing.T, data []byte, partition int) {
-		_, _ = ParseIndex(data) // must not panic; the checksum would keep the fuzzer from what follows
+		alloctest.Within(t, alloctest.For(data), func() { _, _ = ParseIndex(data) })
+		// The checksum would keep the fuzzer from what follows.
 		if e, err := Index(data).Extent(partition); err == nil && (e.Offset < 0 || e.Offset+e.Stored < e.Offset) {
 			t.Errorf("accepted %+v", e)
 		}
@@ -263,8 +265,13 @@ func FuzzStored(f *testing.F) {
 		file, extents := write(f, format, []string{"key", "value"})
 		f.Add(file, extents[0].Raw, uint8(i))
 	}
+	boast := append(AppendHeader(nil, 1<<30, 1<<30), "shortCRC."...)
+	f.Add(boast, int64(len(boast)-checksumSize), uint8(0))
 	f.Fuzz(func(t *testing.T, stored []byte, raw int64, which uint8) {
 		format, e := all[int(which)%len(all)], Extent{Raw: raw, Stored: int64(len(stored))}
+		if format.Codec == nil { // a codec has limits of its own
+			alloctest.Within(t, alloctest.For(stored), func() { _, _ = readStream(format, bytes.NewReader(stored), e, 32) })
+		}
 		if _, err := readStream(format, bytes.NewReader(stored), e, 32); err == nil {
 			must(t, format.Verify(bytes.NewReader(stored), e, make([]byte, 32)))
 		}

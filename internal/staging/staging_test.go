@@ -2,9 +2,11 @@ package staging
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/bobbin-mr/bobbin/internal/alloctest"
 	"github.com/bobbin-mr/bobbin/internal/split"
 )
 
@@ -40,7 +42,9 @@ func TestManifestOfAnotherVersionIsRefused(t *testing.T) {
 func FuzzDecodeSplits(f *testing.F) {
 	body, info := EncodeSplits(sample)
 	f.Add(body, info)
+	f.Add(body, []byte(infoHeader+"\x8c\x7f\xff\xff\xff\x8c\x7f\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, body, info []byte) {
+		alloctest.Within(t, alloctest.For(slices.Concat(body, info)), func() { _, _, _ = DecodeSplits(body, info) })
 		splits, _, err := DecodeSplits(body, info)
 		if err != nil {
 			return
