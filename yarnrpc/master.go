@@ -24,6 +24,8 @@ var (
 	// ErrAttemptGone reports that the ResourceManager has given up on this attempt. Another may be
 	// running, so stop without committing or cleaning up.
 	ErrAttemptGone = errors.New("the ResourceManager no longer knows this application attempt")
+	// ErrBadAsk reports that the queue does not allow a container that was asked for.
+	ErrBadAsk = errors.New("the ResourceManager refuses the request")
 )
 
 // A Master is an ApplicationMaster's session with the ResourceManager.
@@ -103,9 +105,9 @@ func (m *Master) register(ctx context.Context, e Endpoint) (Registration, error)
 
 // Allocate is the heartbeat: it sends changes and returns what has happened since the last one.
 //
-// After an error other than ErrNotRegistered and ErrAttemptGone, nothing is lost by calling again. If
-// the ResourceManager may have seen the failed request, it is repeated unchanged, as the protocol
-// demands, and the new changes follow with the heartbeat after that.
+// After an error, nothing is lost by calling again: the failed request is repeated unchanged, as the
+// protocol demands, and the new changes follow with the heartbeat after that. The exceptions are
+// ErrNotRegistered, ErrAttemptGone and ErrBadAsk, which drop the request.
 func (m *Master) Allocate(ctx context.Context, r Request) (Allocation, error) {
 	m.session.Lock()
 	defer m.session.Unlock()
@@ -115,10 +117,10 @@ func (m *Master) Allocate(ctx context.Context, r Request) (Allocation, error) {
 	}
 	var reply hadoopproto.AllocateResponseProto
 	err := m.call(ctx, "allocate", m.unanswered, &reply)
-	if _, unreachable := errors.AsType[*ipc.UnreachableError](err); err != nil && (unreachable || ctx.Err() != nil) {
-		return Allocation{}, err
+	if err == nil || errors.Is(err, ErrBadAsk) {
+		m.unanswered = nil
 	}
-	if m.unanswered = nil; err != nil {
+	if err != nil {
 		return Allocation{}, err
 	}
 	m.responseID = reply.GetResponseId()
@@ -153,6 +155,8 @@ func (m *Master) call(ctx context.Context, method string, request, reply proto.M
 		return ErrNotRegistered
 	case ipc.IsRemote(err, "ApplicationAttemptNotFoundException"), ipc.IsRemote(err, "InvalidToken"):
 		return fmt.Errorf("%w: %w", ErrAttemptGone, err)
+	case ipc.IsRemote(err, "InvalidResourceRequestException"), ipc.IsRemote(err, "InvalidLabelResourceRequestException"):
+		return fmt.Errorf("%w: %w", ErrBadAsk, err)
 	}
 	return err
 }

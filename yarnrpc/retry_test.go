@@ -104,6 +104,24 @@ func TestAllocateRepeatsALostRequestAndRestartsItsIDs(t *testing.T) {
 	}
 }
 
+func TestAllocateRepeatsARefusedRequestUnlessItIsBad(t *testing.T) {
+	for exception, want := range map[string]string{"YarnException": "first", "InvalidResourceRequestException": "second"} {
+		o, requests := script(t, step{method: "allocate", err: rpctest.Exception(exception)}, allocated(1))
+		m := NewMaster(o, ipc.Token{})
+		_, refusal := m.Allocate(t.Context(), Request{Blacklist: []string{"first"}})
+		<-requests
+		_, err := m.Allocate(t.Context(), Request{Blacklist: []string{"second"}})
+		m.Close()
+		var sent hadoopproto.AllocateRequestProto
+		if err := errors.Join(err, proto.Unmarshal(<-requests, &sent)); err != nil || errors.Is(refusal, ErrBadAsk) != (want == "second") {
+			t.Fatalf("%v, and then %v", refusal, err)
+		}
+		if got := sent.GetBlacklistRequest().GetBlacklistAdditions(); !slices.Equal(got, []string{want}) {
+			t.Errorf("after %s came %v", exception, got)
+		}
+	}
+}
+
 func TestAllocateKeepsTokensAndListsPreemption(t *testing.T) {
 	token := func(id string) *hadoopproto.TokenProto {
 		return &hadoopproto.TokenProto{Identifier: []byte(id), Password: []byte{}, Kind: new(""), Service: new("")}

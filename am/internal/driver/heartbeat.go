@@ -187,7 +187,7 @@ func (p *pulse) recover(ctx context.Context, err error) error {
 		if _, err := p.RM.Register(ctx, p.endpoint); err != nil {
 			return fmt.Errorf("registering again: %w", err)
 		}
-	case ipc.IsRemote(err, "InvalidResourceRequestException"), ipc.IsRemote(err, "InvalidLabelResourceRequestException"):
+	case errors.Is(err, yarnrpc.ErrBadAsk):
 		p.master.Step(sched.Stop{Outcome: sched.Failed, Reason: "the queue does not allow the containers that " +
 			"mapreduce.{map,reduce}.memory.mb and mapreduce.{map,reduce}.cpu.vcores ask for: " + err.Error()})
 	default: // the client keeps the request, and sends it again with the next
