@@ -12,7 +12,7 @@ import (
 
 func newChronicle(j *job, s *site) *chronicle.Chronicle {
 	submitted := time.Now()
-	if millis, err := strconv.ParseInt(os.Getenv("APP_SUBMIT_TIME_ENV"), 10, 64); err == nil && s.home.Container != "" {
+	if millis, err := strconv.ParseInt(os.Getenv("APP_SUBMIT_TIME_ENV"), 10, 64); err == nil && s.onCluster() {
 		submitted = time.UnixMilli(millis)
 	}
 	return chronicle.New(chronicle.Job{

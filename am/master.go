@@ -216,6 +216,7 @@ func (m *master) close(e sched.Close) {
 
 func (m *master) keep(e sched.Keep) {
 	if m.journal != nil {
+		e.Result.Trace = m.chronicle.Trace(e.Result.Attempt)
 		m.journal.Add(e.Result)
 	}
 	if e.Again {

@@ -158,7 +158,7 @@ func (s *simulated) Confirm(context.Context) error {
 	return s.hook(fmt.Sprint("confirm ", s.confirms))
 }
 
-func (s *simulated) Finish(_ context.Context, outcome sched.Outcome, diagnostics string) error {
+func (s *simulated) Finish(_ context.Context, outcome sched.Outcome, diagnostics, _ string) error {
 	if err := s.hook("unregister"); err != nil {
 		return err
 	}

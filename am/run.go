@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 
+	"github.com/bobbin-mr/bobbin/am/internal/clientrpc"
 	"github.com/bobbin-mr/bobbin/am/internal/journal"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/internal/umbilical"
@@ -15,11 +16,12 @@ import (
 
 // run takes a job from wherever the last master left it to its end. The steps of the end are ordered so
 // that a crash after any of them leaves the next master enough to finish the same way: announce the verdict,
-// commit or abort, mark the commit, unregister, and only then remove the staging directory.
+// commit or abort, mark the commit, publish the history, unregister, and only then remove the staging directory.
 func run(ctx context.Context, j *job, s *site) error {
 	m := newMaster(ctx, j, s)
 	defer m.abandon(nil)
 	defer func() { _ = s.listener.Close() }()
+	clients := m.serveHadoopClients(s)
 	go m.hub.Serve(s.listener)
 	pageServer, err := m.servePage()
 	if err != nil {
@@ -29,9 +31,11 @@ func run(ctx context.Context, j *job, s *site) error {
 	if err := s.driver.Start(m.ctx, m, s.listener.Addr().(*net.TCPAddr).Port); err != nil {
 		return err
 	}
-	r := &runner{m, s, journal.Dir{FS: j.fs, Path: j.Dir}}
+	r := &runner{m, s, journal.Dir{FS: j.fs, Path: j.Dir}, clients}
 	verdict, err := r.reachVerdict()
+	var publishHistory func() string
 	if err == nil {
+		publishHistory = r.startHistory(verdict)
 		err = r.settleOutput(verdict)
 	}
 	if cause := context.Cause(m.ctx); cause != nil {
@@ -39,7 +43,7 @@ func run(ctx context.Context, j *job, s *site) error {
 	} else if err != nil {
 		return err
 	}
-	return r.report(verdict)
+	return r.report(verdict, publishHistory())
 }
 
 // runner is the steps of a master's life.
@@ -47,6 +51,7 @@ type runner struct {
 	*master
 	site    *site
 	staging journal.Dir
+	clients *clientrpc.Service
 }
 
 // reachVerdict returns the verdict once it is announced.
@@ -159,19 +164,24 @@ var outcomes = map[sched.Outcome]umbilical.Outcome{
 	sched.Succeeded: umbilical.Succeeded, sched.Failed: umbilical.Failed, sched.Killed: umbilical.Killed,
 }
 
-func (r *runner) report(v *journal.Verdict) error {
+func (r *runner) report(v *journal.Verdict, historyURL string) error {
 	slog.Info("the job has ended", "outcome", v.Outcome, "diagnostics", v.Diagnostics)
 	r.chronicle.Finished(v.Outcome, v.Diagnostics, &v.Counters)
 	diagnostics, advice := v.Diagnostics, r.diagnose()
 	for _, line := range advice {
 		slog.Info(line)
 	}
-	if encoded, err := json.Marshal(v.Counters); err == nil && !r.hub.Watched() {
+	if encoded, err := json.Marshal(v.Counters); err == nil && !r.hub.Watched() && !r.job.FromJava {
 		diagnostics = umbilical.WithAdvice(diagnostics, advice) + umbilical.CountersMark + string(encoded)
 	}
-	if err := r.driver.Finish(r.ctx, v.Outcome, diagnostics); err != nil {
+	if r.job.FromJava { // a client that never reached this master would need a history server
+		r.clients.AwaitCall(firstCallLimit)
+	}
+	if err := r.driver.Finish(r.ctx, v.Outcome, diagnostics, historyURL); err != nil {
 		return err
 	}
+	r.clients.Reported()
+	defer r.clients.AwaitParting(lingerLimit)
 	if r.site.ownsFiles() {
 		if err := r.job.fs.RemoveAll(r.ctx, r.job.Dir); err != nil {
 			r.notice("removing the staging directory: " + err.Error())
@@ -180,6 +190,7 @@ func (r *runner) report(v *journal.Verdict) error {
 	if v.Outcome == sched.Succeeded {
 		r.hub.Progress(1, float64(min(r.job.Reducers, 1)))
 	}
+	defer r.notify()()
 	r.hub.Finish(umbilical.Report{Outcome: outcomes[v.Outcome], Diagnostics: v.Diagnostics, Counters: v.Counters, Advice: advice})
 	return nil
 }

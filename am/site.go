@@ -10,8 +10,10 @@ import (
 	"strconv"
 
 	"github.com/bobbin-mr/bobbin/am/internal/chronicle"
+	"github.com/bobbin-mr/bobbin/am/internal/clientrpc"
 	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/login"
 	"github.com/bobbin-mr/bobbin/internal/plan"
 	"github.com/bobbin-mr/bobbin/internal/staging"
 	"github.com/bobbin-mr/bobbin/internal/yarnsite"
@@ -24,7 +26,8 @@ type site struct {
 	driver     driver.Driver
 	listener   net.Listener
 	schedule   sched.Config
-	home       chronicle.Worker // where the master runs; empty on one machine
+	home       chronicle.Worker  // where the master runs; empty on one machine
+	tokens     *clientrpc.Tokens // of Hadoop's clients; nil without Kerberos
 	appAttempt int
 	restarts   bool        // another master may follow this one
 	refusal    error       // why the job cannot run here, which is reported as its failure
@@ -53,12 +56,23 @@ func onYARN(j *job) (*site, error) {
 	if j.Reducers > 0 {
 		d.Shuffle, s.refusal = driver.ChooseShuffle(j.settings.Shuffle)
 	}
+	if j.Refusal != "" {
+		s.refusal = errors.New(j.Refusal)
+	}
 	s.schedule, s.home = j.schedule(s.appAttempt), homeOnYARN(j)
 	c, settings := &s.schedule, j.settings
 	c.RampUp, c.CommitWindow, c.NodeFailures, c.BanPercent = settings.RampUp, settings.CommitWindow, settings.NodeFailures, settings.BanPercent
 	c.Builtin, c.Frugal, c.Inside = d.Shuffle.Builtin(), true, d.Memory.Inside() > 0
+	labels := settings.Labels
+	c.Apart = j.Reducers > 0 && labels.Map != labels.Reduce
+	c.Inside = c.Inside && !c.Apart && labels.Map == labels.Master
 	// The worker inside may be what ended the last attempt, and cannot use the NodeManager's service.
 	c.Small = j.small() && s.appAttempt == 1 && settings.Shuffle != plan.ShuffleService
+	if j.user.Secure() {
+		if s.tokens, err = clientrpc.NewTokens(j.conf, d.ClientKey, j.user.Options(login.Service{}).Protection); err != nil {
+			return nil, err
+		}
+	}
 	s.listener, err = listen("", settings.Ports)
 	return s, err
 }

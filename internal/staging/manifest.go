@@ -37,6 +37,9 @@ type Manifest struct {
 	Racks      map[string]string // by host; empty when embedded
 	Binary     Resource          // unset when embedded
 	Cache      []Resource        // -files and -archives
+
+	FromJava bool   `json:",omitempty"` // Hadoop's own client submitted the job
+	Refusal  string `json:",omitempty"` // why such a job cannot run
 }
 
 // Resource is a file that YARN puts in each container's working directory.

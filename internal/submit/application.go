@@ -2,31 +2,23 @@ package submit
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/bobbin-mr/bobbin/yarnrpc"
 )
 
-// priorityNames are the names of priorities 0 to 5.
-var priorityNames = []string{"DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"}
-
 // application describes the job to YARN, less its id and what to launch.
 func (s *submission) application() (yarnrpc.Application, error) {
 	r := s.conf.Reader()
-	const prioritySetting = "mapreduce.job.priority"
-	priority := slices.Index(priorityNames, strings.ToUpper(r.String(prioritySetting, "DEFAULT")))
-	if priority < 0 {
-		priority = r.Int(prioritySetting, 0)
-	}
 	return yarnrpc.Application{
-		Name:           r.String("mapreduce.job.name", ""),
-		Type:           "MAPREDUCE",
-		Queue:          r.String("mapreduce.job.queuename", "default"),
-		Priority:       priority,
-		Tags:           r.List("mapreduce.job.tags"),
-		MasterResource: yarnrpc.Resource{MemoryMB: int64(s.settings.MasterMemoryMB), VCores: s.settings.MasterVcores},
-		MaxAttempts:    s.settings.MasterAttempts,
+		Name:            r.String("mapreduce.job.name", ""),
+		Type:            "MAPREDUCE",
+		Queue:           r.String("mapreduce.job.queuename", "default"),
+		Priority:        s.settings.Priority,
+		NodeLabel:       s.settings.Labels.Job,
+		MasterNodeLabel: s.settings.Labels.Master,
+		Tags:            r.List("mapreduce.job.tags"),
+		MasterResource:  yarnrpc.Resource{MemoryMB: int64(s.settings.MasterMemoryMB), VCores: s.settings.MasterVcores},
+		MaxAttempts:     s.settings.MasterAttempts,
 		// Tokens that came from a launcher such as Oozie are still needed there.
 		KeepTokens: !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true) || len(s.user.Credentials().Tokens) > 0,
 	}, r.Err()

@@ -31,11 +31,6 @@ var unsupported = [][2]string{
 	{"mapred.input.format.class", noJava},
 	{"mapred.output.format.class", noJava},
 	{"mapred.output.committer.class", noJava},
-	{"mapreduce.job.end-notification.url", "asks for a job-end notification, which bobbin does not send"},
-	{"mapreduce.job.node-label-expression", "asks for node labels, which bobbin does not pass on"},
-	{"mapreduce.job.am.node-label-expression", "asks for node labels, which bobbin does not pass on"},
-	{"mapreduce.map.node-label-expression", "asks for node labels, which bobbin does not pass on"},
-	{"mapreduce.reduce.node-label-expression", "asks for node labels, which bobbin does not pass on"},
 	{"mapreduce.job.credentials.json", "names a file of secrets, which bobbin does not read: pass them in the job's parameters"},
 	{"mapreduce.job.reservation.id", "asks for a YARN reservation, which bobbin does not use"},
 }

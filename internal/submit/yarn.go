@@ -46,6 +46,10 @@ func (y *onYARN) submit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	env, err := masterEnv(y.conf)
+	if err != nil {
+		return err
+	}
 	binary, warning, err := clusterBinary()
 	if err != nil {
 		return err
@@ -62,7 +66,7 @@ func (y *onYARN) submit(ctx context.Context) error {
 		return fmt.Errorf("staging the job: %w", err)
 	}
 	app.ID, app.Master = y.id, staging.Launch(y.conf, resources, y.credentials)
-	app.Master.Env = map[string]string{umbilical.EnvRole: umbilical.RoleMaster}
+	app.Master.Env = env
 	if err := y.rm.Submit(ctx, app); err != nil {
 		return y.refused(ctx, app.Queue, err)
 	}
@@ -111,7 +115,7 @@ func (y *onYARN) authorise(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	paths := []string{root, y.conf.Get("mapreduce.job.working.dir", root)}
+	paths := []string{root, y.conf.Get("mapreduce.job.working.dir", root), y.conf.Get("mapreduce.jobhistory.intermediate-done-dir", root)}
 	if r := y.conf.Reader(); r.Bool("yarn.log-aggregation-enable", false) {
 		paths = append(paths, r.String("yarn.nodemanager.remote-app-log-dir", "/tmp/logs"))
 	}

@@ -1,6 +1,8 @@
 package chronicle
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
@@ -27,7 +29,10 @@ func (s State) String() string {
 // Over reports whether the state is an outcome.
 func (s State) Over() bool { return s >= Succeeded }
 
-var states = map[sched.Outcome]State{sched.Succeeded: Succeeded, sched.Failed: Failed, sched.Killed: Killed}
+// StateOf is the state that an outcome leaves.
+func StateOf(o sched.Outcome) State {
+	return [...]State{sched.Succeeded: Succeeded, sched.Failed: Failed, sched.Killed: Killed}[o]
+}
 
 // Job is the job as a whole.
 type Job struct {
@@ -60,6 +65,12 @@ type Worker struct {
 	MemoryMB   int
 }
 
+// WebPort is the port of NodeWeb, or 0.
+func (w *Worker) WebPort() int {
+	port, _ := strconv.Atoi(w.NodeWeb[strings.LastIndex(w.NodeWeb, ":")+1:])
+	return port
+}
+
 // Task is a task with its attempts, oldest first.
 type Task struct {
 	ID       ids.Task
@@ -69,12 +80,10 @@ type Task struct {
 
 // Attempt is one try at a task.
 type Attempt struct {
-	ID       ids.Attempt
-	State    State
-	Locality sched.Locality
-	// Recovered marks the work of an earlier master. Of its worker only the host is known, and its times
-	// are all this master's start.
-	Recovered bool
+	ID        ids.Attempt
+	State     State
+	Locality  sched.Locality
+	Recovered bool    // the work of an earlier master
 	Worker    *Worker // shared, and never changed
 	Progress  float64
 	Phase     string // map, sort, shuffle or reduce

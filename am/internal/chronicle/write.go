@@ -1,6 +1,7 @@
 package chronicle
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
@@ -47,7 +48,7 @@ func (c *Chronicle) Did(effect sched.Effect) {
 	case sched.Assign:
 		c.open(&Attempt{ID: e.Attempt, Worker: c.workers[e.Worker], Locality: e.Locality, Started: time.Now()})
 	case sched.Close:
-		c.close(c.attempt(e.Attempt), states[e.Outcome], e.Reason, time.Now())
+		c.close(c.attempt(e.Attempt), StateOf(e.Outcome), e.Reason, time.Now())
 	case sched.Keep:
 		if e.Result.Forgone {
 			c.move(e.Result.Attempt.Task, Failed)
@@ -64,14 +65,24 @@ func (c *Chronicle) Recovered(r *sched.Result) {
 	if c.task(r.Attempt.Task) == nil {
 		return
 	}
-	a := &Attempt{ID: r.Attempt, Recovered: true, Worker: &Worker{Host: r.Host}, Started: c.job.Started, Counters: c.packer.pack(&r.Counters)}
+	w, finished := &Worker{Host: r.Host, Container: r.Trace.Container, NodePort: r.Trace.NodePort, NodeWeb: r.Trace.NodeWeb}, cmp.Or(r.Trace.Finished, c.job.Started)
+	a := &Attempt{ID: r.Attempt, Recovered: true, Worker: w, Started: cmp.Or(r.Trace.Started, finished), Counters: c.packer.pack(&r.Counters)}
 	c.open(a)
 	if r.Forgone {
-		c.close(a, Failed, "it failed under an earlier ApplicationMaster", a.Started)
+		c.close(a, Failed, "it failed under an earlier ApplicationMaster", finished)
 		c.move(a.ID.Task, Failed)
 	} else {
-		c.close(a, Succeeded, "", a.Started)
+		c.close(a, Succeeded, "", finished)
 	}
+}
+
+// Trace is what the journal keeps of an attempt for Recovered.
+func (c *Chronicle) Trace(id ids.Attempt) sched.Trace {
+	a, found := c.Attempt(id)
+	if !found {
+		return sched.Trace{}
+	}
+	return sched.Trace{Container: a.Worker.Container, NodePort: a.Worker.NodePort, NodeWeb: a.Worker.NodeWeb, Started: a.Started, Finished: a.Finished}
 }
 
 // Advanced notes the stages' progress.
@@ -88,12 +99,18 @@ func (c *Chronicle) Counted(totals *counters.Values) {
 	c.totals = totals.Clone()
 }
 
-// Finished notes the job's end. A task that is still pending has failed with the job if its last attempt
-// failed, and is otherwise killed.
+// Finished notes the job's end.
 func (c *Chronicle) Finished(outcome sched.Outcome, diagnostics string, totals *counters.Values) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.job.State, c.job.Diagnostics, c.job.Finished, c.totals = states[outcome], diagnostics, time.Now(), totals.Clone()
+	c.job.State, c.job.Diagnostics, c.job.Finished, c.totals = StateOf(outcome), diagnostics, time.Now(), totals.Clone()
+}
+
+// Settled notes that no more attempts will run. A task that is still pending has failed with the job if its
+// last attempt failed, and is otherwise killed.
+func (c *Chronicle) Settled(outcome sched.Outcome) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, kind := range []ids.Kind{ids.Map, ids.Reduce} {
 		stage, tasks := c.stage(kind)
 		if outcome == sched.Succeeded {

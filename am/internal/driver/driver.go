@@ -23,7 +23,7 @@ type Driver interface {
 	// Confirm returns nil once it is sure enough that no other master has taken the job over.
 	Confirm(ctx context.Context) error
 	// Finish reports the job's end, after which no other master will be started.
-	Finish(ctx context.Context, outcome sched.Outcome, diagnostics string) error
+	Finish(ctx context.Context, outcome sched.Outcome, diagnostics, historyURL string) error
 }
 
 // Master is the scheduler as a driver sees it.

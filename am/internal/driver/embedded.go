@@ -110,7 +110,7 @@ func (e *Embedded) Poke(bool) { poke(e.poked) }
 func (e *Embedded) Confirm(context.Context) error { return nil }
 
 // Finish implements Driver.
-func (e *Embedded) Finish(context.Context, sched.Outcome, string) error {
+func (e *Embedded) Finish(context.Context, sched.Outcome, string, string) error {
 	e.children.running.Wait()
 	return nil
 }

@@ -109,12 +109,23 @@ func (p *pulse) request() yarnrpc.Request {
 	r := yarnrpc.Request{Progress: float32(progress), Blacklist: changes.Ban, Unblacklist: changes.Unban}
 	for _, a := range changes.Asks {
 		size := yarnrpc.Resource{MemoryMB: int64(a.Size.MemoryMB), VCores: a.Size.Vcores}
-		r.Asks = append(r.Asks, yarnrpc.Ask{Priority: int(a.Priority), Location: a.Location, Resource: size, Count: a.Count, Strict: a.Strict})
+		r.Asks = append(r.Asks, yarnrpc.Ask{Priority: int(a.Priority), Location: a.Location, Resource: size, Count: a.Count, Strict: a.Strict, NodeLabel: p.label(a)})
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r.Release, p.releases = p.releases, nil
 	return r
+}
+
+// label goes only on a priority's total, as YARN demands.
+func (p *pulse) label(a sched.Ask) string {
+	switch {
+	case a.Location != sched.Anywhere:
+		return ""
+	case a.Priority == sched.ReducePriority:
+		return p.Settings.Labels.Reduce
+	}
+	return p.Settings.Labels.Map
 }
 
 func (p *pulse) absorb(a yarnrpc.Allocation, sent time.Duration, sentAt time.Time) {
@@ -189,7 +200,7 @@ func (p *pulse) recover(ctx context.Context, err error) error {
 		}
 	case errors.Is(err, yarnrpc.ErrBadAsk):
 		p.master.Step(sched.Stop{Outcome: sched.Failed, Reason: "the queue does not allow the containers that " +
-			"mapreduce.{map,reduce}.memory.mb and mapreduce.{map,reduce}.cpu.vcores ask for: " + err.Error()})
+			"mapreduce.{map,reduce}.memory.mb, .cpu.vcores and .node-label-expression ask for: " + err.Error()})
 	default: // the client keeps the request, and sends it again with the next
 		time.Sleep(p.Settings.Heartbeat)
 		return nil

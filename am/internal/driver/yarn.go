@@ -48,6 +48,7 @@ type YARN struct {
 	releases   []yarnrpc.ContainerID // not yet sent
 	livelyAt   time.Time             // when there was last a reason to expect news
 	hurry      bool
+	clientKey  []byte
 	contact    time.Time     // when the last answered heartbeat was sent
 	answered   chan struct{} // closed and replaced at each answer
 }
@@ -72,11 +73,25 @@ func (y *YARN) Start(ctx context.Context, m Master, port int) error {
 	if y.registration, err = y.RM.Register(ctx, y.endpoint); err != nil {
 		return fmt.Errorf("registering with the ResourceManager: %w", err)
 	}
+	y.keepKey(y.registration)
 	y.contact = time.Now().Add(sent - m.Now())
 	m.Step(sched.Heartbeat{Sent: sent})
 	ctx, y.stopBeating = context.WithCancel(ctx)
 	go y.beat(ctx)
 	return nil
+}
+
+func (y *YARN) keepKey(r yarnrpc.Registration) {
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	y.clientKey = r.ClientKey
+}
+
+// ClientKey is the key to the tokens of the master's clients, under Kerberos and once it has registered.
+func (y *YARN) ClientKey() []byte {
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	return y.clientKey
 }
 
 // writeTokens makes the token file of the worker inside this container, which must not have the master's own.
@@ -193,9 +208,9 @@ var finalStatuses = map[sched.Outcome]yarnrpc.FinalStatus{
 }
 
 // Finish implements Driver.
-func (y *YARN) Finish(ctx context.Context, outcome sched.Outcome, diagnostics string) error {
+func (y *YARN) Finish(ctx context.Context, outcome sched.Outcome, diagnostics, historyURL string) error {
 	y.stopBeating()
-	if err := y.RM.Finish(ctx, finalStatuses[outcome], diagnostics, ""); err != nil {
+	if err := y.RM.Finish(ctx, finalStatuses[outcome], diagnostics, historyURL); err != nil {
 		return fmt.Errorf("unregistering from the ResourceManager: %w", err)
 	}
 	return nil

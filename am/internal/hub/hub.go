@@ -22,6 +22,8 @@ const (
 
 // Hub serves the connections of one job.
 type Hub struct {
+	ServeRPC func(net.Conn) // takes the connections of Hadoop's clients, if it is set before Serve
+
 	tls     *tls.Config
 	welcome umbilical.Welcome
 	step    func(sched.Event)
@@ -49,7 +51,7 @@ func (h *Hub) Serve(l net.Listener) {
 		raw, err := l.Accept()
 		switch {
 		case err == nil:
-			go h.serve(raw)
+			go h.route(raw)
 		case errors.Is(err, net.ErrClosed):
 			return
 		default: // most likely out of descriptors, which passes

@@ -25,6 +25,7 @@ type Config struct {
 
 	Builtin bool // workers serve map output, and not the NodeManagers
 	Inside  bool // a worker fits inside the master's container
+	Apart   bool // maps and reducers have different node labels, and so share no container
 	Small   bool // start there
 	Frugal  bool // containers take long to start, so ask only for those that will have enough to do
 }

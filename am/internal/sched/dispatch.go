@@ -49,7 +49,7 @@ func (s *Scheduler) can(w *worker, st *stage) bool {
 	if w.inside {
 		return !s.inside.benched
 	}
-	return !w.leaving && s.usable(w.node) && w.size.Holds(st.Size)
+	return !w.leaving && s.usable(w.node) && w.size.Holds(st.Size) && s.suits(w, st)
 }
 
 // hasProspects reports whether an idle worker will get a task if it waits.

@@ -129,6 +129,13 @@ type Server struct {
 	Builtin bool // by a worker, and so only for as long as it lives
 }
 
+// Trace is where and when an attempt ran, for the records of a later master. The scheduler ignores it.
+type Trace struct {
+	Container, NodeWeb string
+	NodePort           int
+	Started, Finished  time.Time
+}
+
 // Result is how a task was settled, and what its attempt left.
 type Result struct {
 	Attempt   ids.Attempt
@@ -137,6 +144,7 @@ type Result struct {
 	Committed bool // the attempt had output to commit
 	Host      string
 	Server    Server
+	Trace     Trace
 	Counters  counters.Values
 	Empty     []byte // a bit for each partition of a map's output that has no records
 }

@@ -1,0 +1,66 @@
+package am
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/bobbin-mr/bobbin/am/internal/chronicle"
+	"github.com/bobbin-mr/bobbin/am/internal/history"
+	"github.com/bobbin-mr/bobbin/am/internal/journal"
+)
+
+// The history's file system may be stalled, and must not hold the job's end up for long.
+const (
+	historyTimeout = 30 * time.Second
+	historyPerTask = 5 * time.Millisecond
+)
+
+// startHistory drafts the job's history while its output is committed, which seldom changes the verdict.
+// The function that it returns publishes the history and gives its URL. No failure here fails the job.
+func (r *runner) startHistory(v *journal.Verdict) (publish func() (url string)) {
+	r.chronicle.Settled(v.Outcome)
+	if !r.site.onCluster() {
+		return func() string { return "" }
+	}
+	var (
+		draft *history.Draft
+		err   error
+	)
+	record, drafted := r.historyRecord(v), make(chan struct{})
+	write := func(ctx context.Context) { draft, err = history.Write(ctx, r.job.fs, record) }
+	go func() {
+		defer close(drafted)
+		r.withHistoryTimeout(write)
+	}()
+	return func() string {
+		<-drafted
+		if chronicle.StateOf(v.Outcome) != record.Job.State {
+			record = r.historyRecord(v)
+			r.withHistoryTimeout(write)
+		}
+		if err == nil {
+			r.withHistoryTimeout(func(ctx context.Context) { err = draft.Publish(ctx) })
+		}
+		if err != nil {
+			r.notice(fmt.Sprintf("the job's history could not be written (%s): %v", history.DirSetting, err))
+			return ""
+		}
+		return history.URL(r.job.conf, r.job.Job)
+	}
+}
+
+func (r *runner) withHistoryTimeout(do func(context.Context)) {
+	ctx, cancel := context.WithTimeout(r.ctx, historyTimeout+historyPerTask*time.Duration(len(r.job.splits)+r.job.Reducers))
+	defer cancel()
+	do(ctx)
+}
+
+func (r *runner) historyRecord(v *journal.Verdict) *history.Record {
+	j := r.chronicle.Job()
+	j.State, j.Diagnostics, j.Finished = chronicle.StateOf(v.Outcome), v.Diagnostics, time.Now()
+	return &history.Record{
+		Job: j, Tasks: r.chronicle.Tasks, Counters: v.Counters, Splits: r.job.splits, Conf: r.job.conf,
+		MapMB: r.job.settings.MapMemoryMB, ReduceMB: r.job.settings.ReduceMemoryMB,
+	}
+}

@@ -1,0 +1,109 @@
+package history
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/bobbin-mr/bobbin/am/internal/acl"
+	"github.com/bobbin-mr/bobbin/am/internal/chronicle"
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/counters"
+	"github.com/bobbin-mr/bobbin/internal/ids"
+)
+
+// story tells a finished job as events. Readers need only that each thing starts before it ends.
+type story struct {
+	*Record
+	encoder
+	hide func(string) string // removes secrets from the job's own words
+}
+
+func (r *Record) writeEvents(w io.Writer, confPath string, hide func(string) string) error {
+	s, j := story{r, newEncoder(bufio.NewWriterSize(w, 256<<10)), hide}, r.Job
+	var acls pairs
+	for _, right := range []acl.Right{acl.View, acl.Modify} {
+		acls = append(acls, [2]string{string(right), cmp.Or(r.Conf.Get(string(right), ""), " ")})
+	}
+	appAttempt := fmt.Sprintf("appattempt_%d_%04d_%06d", j.ID.Cluster, j.ID.Seq, j.AppAttempt)
+	s.event("AM_STARTED", appAttempt, j.Started, j.Master.Container, j.Master.Host, j.Master.NodePort, j.Master.WebPort())
+	s.event("JOB_SUBMITTED", j.ID, j.Name, j.User, j.Submitted, confPath, acls, j.Queue)
+	s.event("JOB_INITED", j.ID, j.Started, j.Maps.Total, j.Reduces.Total, "INITED", false)
+	maps, reduces := s.stage(ids.Map), s.stage(ids.Reduce)
+	m, n := j.Maps.Tasks, j.Reduces.Tasks
+	end := []any{j.ID, j.Finished, m[chronicle.Succeeded], n[chronicle.Succeeded], m[chronicle.Failed], n[chronicle.Failed], m[chronicle.Killed], n[chronicle.Killed]}
+	if j.State == chronicle.Succeeded {
+		s.event("JOB_FINISHED", append(end, named{"TOTAL_COUNTERS", &r.Counters}, named{"MAP_COUNTERS", maps}, named{"REDUCE_COUNTERS", reduces})...)
+	} else {
+		s.event("JOB_"+j.State.String(), append(end, j.State, hide(j.Diagnostics))...)
+	}
+	return s.Flush()
+}
+
+// stage returns the sum of its tasks' counters.
+func (s story) stage(kind ids.Kind) *counters.Values {
+	var sum counters.Values
+	for t := range s.Tasks(kind) {
+		sum.Add(s.task(t))
+	}
+	return &sum
+}
+
+func typeOf(id ids.Task) string { return strings.ToUpper(id.Kind.String()) }
+
+func (s story) task(t chronicle.Task) *counters.Values {
+	started, finished, hosts := s.Job.Finished, s.Job.Finished, ""
+	var (
+		values  counters.Values
+		last    optional
+		failure string
+	)
+	if best := t.Best(); best != nil {
+		started, finished, failure = t.Attempts[0].Started, cmp.Or(best.Finished, finished), best.Error
+		if best.State == t.State {
+			values, last = best.Counters.Values(), optional(best.ID.String())
+		}
+	}
+	if t.ID.Kind == ids.Map {
+		hosts = strings.Join(s.Splits[t.ID.Index].Hosts, ",")
+	}
+	s.event("TASK_STARTED", t.ID, typeOf(t.ID), started, hosts)
+	for _, a := range t.Attempts {
+		s.attempt(a)
+	}
+	switch t.State {
+	case chronicle.Succeeded:
+		s.event("TASK_FINISHED", t.ID, typeOf(t.ID), finished, t.State, named{"COUNTERS", &values}, last)
+	case chronicle.Failed:
+		s.event("TASK_FAILED", t.ID, typeOf(t.ID), finished, t.State, named{"COUNTERS", &values}, last, s.hide(failure))
+	default: // Readers show a task with no end as killed, and any TASK_FAILED as failed.
+		s.event("TASK_UPDATED", t.ID, finished)
+	}
+	return &values
+}
+
+var localities = map[sched.Locality]optional{sched.DataLocal: "NODE_LOCAL", sched.RackLocal: "RACK_LOCAL", sched.OtherLocal: "OFF_SWITCH"}
+
+func (s story) attempt(a chronicle.Attempt) {
+	task, w := a.ID.Task, a.Worker
+	kind, finished := typeOf(task), cmp.Or(a.Finished, s.Job.Finished)
+	container := cmp.Or(w.Container, s.Job.Master.Container) // readers must have one
+	s.event(kind+"_ATTEMPT_STARTED", task, kind, a.ID, a.Started, w.Host, w.WebPort(), -1, container, localities[a.Locality])
+	end := []any{
+		task, kind, a.ID, finished, w.Host, w.NodePort, cmp.Or(w.Rack, "/default-rack"), named{"COUNTERS", new(a.Counters.Values())},
+		noInts{}, noInts{}, noInts{}, noInts{},
+	}
+	status := s.hide(cmp.Or(a.Status, task.Kind.String()))
+	switch shuffled := cmp.Or(a.Shuffled, finished); {
+	case a.State == chronicle.Failed:
+		s.event(kind+"_ATTEMPT_FAILED", append(end, a.State, s.hide(a.Error))...)
+	case a.State != chronicle.Succeeded:
+		s.event(kind+"_ATTEMPT_KILLED", append(end, chronicle.Killed, s.hide(a.Error))...)
+	case task.Kind == ids.Map:
+		s.event("MAP_ATTEMPT_FINISHED", append(end, a.State, status, finished)...)
+	default:
+		s.event("REDUCE_ATTEMPT_FINISHED", append(end, a.State, status, shuffled, shuffled)...)
+	}
+}

@@ -1,0 +1,35 @@
+package hub
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"time"
+)
+
+// A master registers one port, so Hadoop's clients share it with the umbilical. They open with "hrpc", and
+// TLS with 0x16.
+const rpcOpening = 'h'
+
+func (h *Hub) route(raw net.Conn) {
+	first := make([]byte, 1)
+	_ = raw.SetReadDeadline(time.Now().Add(handshakeTimeout)) // fails only once reading does too
+	if _, err := io.ReadFull(raw, first); err != nil {
+		_ = raw.Close()
+		return
+	}
+	_ = raw.SetReadDeadline(time.Time{})
+	conn := rewound{raw, io.MultiReader(bytes.NewReader(first), raw)}
+	if first[0] == rpcOpening && h.ServeRPC != nil {
+		h.ServeRPC(conn)
+	} else {
+		h.serve(conn)
+	}
+}
+
+type rewound struct {
+	net.Conn
+	in io.Reader
+}
+
+func (r rewound) Read(p []byte) (int, error) { return r.in.Read(p) }

@@ -1,0 +1,21 @@
+package sched
+
+import "github.com/bobbin-mr/bobbin/internal/ids"
+
+// StopAttempt kills or fails a running attempt at a user's wish.
+type StopAttempt struct {
+	Attempt ids.Attempt
+	Outcome Outcome
+	Reason  string
+}
+
+func (e StopAttempt) apply(s *Scheduler) {
+	if a := s.running(e.Attempt); a != nil {
+		s.cancel(a, e.Outcome, e.Reason)
+	}
+}
+
+// suits reports whether a worker's container was asked for with the node label of a stage.
+func (s *Scheduler) suits(w *worker, st *stage) bool {
+	return !s.config.Apart || (w.priority == ReducePriority) == (st == &s.reduces)
+}
