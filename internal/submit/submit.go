@@ -126,11 +126,9 @@ func (s *submission) prepare(ctx context.Context, r Request, job *plan.Job) (err
 	if err := s.resolveCache(ctx, slices.Concat(r.Files, job.Files), slices.Concat(r.Archives, job.Archives)); err != nil {
 		return err
 	}
-	workingDir, err := s.fs.Qualify(".")
-	if err != nil {
+	if err := s.fixWorkingDir(); err != nil {
 		return err
 	}
-	s.conf.Set("mapreduce.job.working.dir", workingDir)
 	s.conf.Set("mapreduce.job.name", s.conf.Get("mapreduce.job.name", r.Definition))
 	s.conf.Set("mapreduce.job.maps", strconv.Itoa(len(s.splits)))
 	s.conf.Set("mapreduce.job.reduces", strconv.Itoa(job.Reducers))
@@ -140,6 +138,17 @@ func (s *submission) prepare(ctx context.Context, r Request, job *plan.Job) (err
 	s.manifest = staging.Manifest{Definition: r.Definition, Params: r.Params, Reducers: job.Reducers, OutputDirs: env.OutputDirs}
 	s.credentials = newCredentials(s.user)
 	return nil
+}
+
+// fixWorkingDir lets a user who has not logged in, and so has no home in HDFS, run a job on local files.
+func (s *submission) fixWorkingDir() error {
+	dir, err := s.fs.Qualify(".")
+	if err == nil {
+		s.conf.Set("mapreduce.job.working.dir", dir)
+	} else if _, nameless := s.user.Name(); nameless != nil {
+		return nil
+	}
+	return err
 }
 
 // newCredentials gives a job secrets of its own, and what its user holds other than another application's tokens.
