@@ -169,5 +169,10 @@ func (s *Scheduler) mapAsks() []Ask {
 	}
 	starting := s.starting(MapPriority)
 	total := min(room-starting, max(bare, worth-s.maps.running.len()-starting))
-	return rows(MapPriority, s.maps.Size, total, wants, false)
+	// Once every map has a worker that is holding out for a better task, only a container at its input is of use.
+	onlyLocal := room <= starting+s.idleFor(&s.maps)
+	if onlyLocal && len(wants) == 0 {
+		return nil
+	}
+	return rows(MapPriority, s.maps.Size, total, wants, onlyLocal)
 }

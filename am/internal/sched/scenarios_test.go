@@ -54,6 +54,19 @@ func TestMapsAreDataLocalOnAnIdleCluster(t *testing.T) {
 	}
 }
 
+// Workers elsewhere are holding out already, so more containers there would only be handed back.
+func TestFullNodeCausesNoStreamOfUselessGrants(t *testing.T) {
+	w := newWorld(1, 3, 4, 8, 0)
+	for i := range w.config.Inputs {
+		w.config.Inputs[i].Hosts = []string{w.hosts[0].name}
+	}
+	w.taskTime = 10 * time.Second
+	mustRun(t, w)
+	if granted := len(w.order); granted > 12 {
+		t.Errorf("%d containers were granted for 8 maps", granted)
+	}
+}
+
 func TestTinyMapsGetFewContainers(t *testing.T) {
 	w := newWorld(1, 3, 8, 200, 1)
 	w.taskTime = 5 * time.Millisecond

@@ -120,7 +120,9 @@ func (w *world) match(h *host, all Ask) []string {
 	p := all.Priority
 	onRack := w.table[row{p, h.rack}].Count > 0
 	if onRack && w.table[row{p, h.name}].Count > 0 {
-		w.missed[p] = 0
+		if all.Size.MemoryMB <= h.freeMB {
+			w.missed[p] = 0
+		}
 		return []string{h.name, h.rack, Anywhere}
 	}
 	w.missed[p]++
