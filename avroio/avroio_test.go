@@ -134,6 +134,8 @@ func TestDamageFailsAndIsNamed(t *testing.T) {
 		}
 	}
 	inputtest.Expect(t, Input[user](bobbintest.File(t, "")), nil)
+	path := bobbintest.File(t, strings.Replace(data, "\x0csnappy", "\x04xz", 1))
+	inputtest.Refused(t, Input[user](path), []string{path, `"xz"`})
 }
 
 func TestRecordLimit(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/bobbintest"
@@ -46,11 +47,28 @@ func TestAsPeopleSaveIt(t *testing.T) {
 	for _, text := range []string{
 		"\ufeff\"id\",name,price\r\n1,\"a, b\",2.5\r\n2,\xe9,\r\n",
 		"\n\n\n ID , Name,PRICE\r 1 ,\"a, b\", 2.5\r\r,,\r2,\xe9,\"\"",
+		"\"id\", \"name\", price\n1, \"a, b\", 2.5\n2, \xe9, \n",
 		"price,note,name,id,,\n2.5,x,\"a, b\",1,,\n,,\xe9,2,,\n",
 	} {
 		path := bobbintest.File(t, text)
 		inputtest.AnyCuts(t, Input[item](Options{}, path), path, want)
 	}
+}
+
+func TestTimes(t *testing.T) {
+	type visit struct {
+		At   time.Time
+		Left *time.Time
+	}
+	for _, text := range []string{
+		"2024-01-02T00:00:00Z", "2024-01-02", " 2024-01-02 00:00:00.000 ", "2024-01-02 00:00", "2024-01-02 05:30:00+0530", "2024-01-01 19:00:00-05",
+	} {
+		got, err := inputtest.Read(t, Input[visit](Options{}, bobbintest.File(t, fmt.Sprintf("at,left\n%s,\n%[1]s,%[1]s\n", text))))
+		if want := time.Date(2024, 1, 2, 0, 0, 0, 0, time.UTC); err != nil || !got[0].At.Equal(want) || got[0].Left != nil || !got[1].Left.Equal(want) {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+	inputtest.Refused(t, Input[visit](Options{}, bobbintest.File(t, "at,left\n01/02/2024,\n")), []string{"01/02/2024", "2024-12-31", `"At"`})
 }
 
 func TestLineBreakInQuotes(t *testing.T) {
@@ -80,7 +98,7 @@ func TestCompressed(t *testing.T) {
 
 func TestBadRowsAreNamedOrSkipped(t *testing.T) {
 	for bad, cause := range map[string]string{
-		"2,b": "the row has 2", "2,b,1,5": "the row has 4", "x,b,1": `"id"`, `2,5" pipe,1`: `bare "`, "2,\"b\nc\"d,1": "extraneous", "id,name,price": "repeated",
+		"2,b": "the row has 2", "2,b,1,5": "the row has 4", "x,b,1": `"id"`, ",b,1": "pointer", `2,5" pipe,1`: `bare "`, "2,\"b\nc\"d,1": "extraneous", "id,name,price": "repeated",
 	} {
 		path, out := bobbintest.File(t, "id,name,price\n1,a,\n"+bad+"\n3,c,\n"), bobbintest.OutputDir(t)
 		inputtest.Refused(t, Input[item](Options{}, path), []string{path, "offset 19", cause})
@@ -110,13 +128,19 @@ func TestRefusals(t *testing.T) {
 // FuzzEndsInQuotes holds the search for a row's end to encoding/csv's opinion.
 func FuzzEndsInQuotes(f *testing.F) {
 	for _, seed := range []string{`a,"b`, `"a""`, `"a"",",b`, `"",""""`, `a"b,"c"`, `"a","`} {
-		f.Add(seed)
+		f.Add(seed, false)
+		f.Add(strings.ReplaceAll(seed, ",", ", "), true)
 	}
-	f.Fuzz(func(t *testing.T, line string) {
+	f.Fuzz(func(t *testing.T, line string, padded bool) {
 		line = strings.NewReplacer("\r", "", "\n", "").Replace(line)
-		quoted := endsInQuotes([]byte(line), []byte(","), false)
-		_, err := csv.NewReader(strings.NewReader(line)).Read()
-		_, closedErr := csv.NewReader(strings.NewReader(line + "\n\"")).Read()
+		quoted := endsInQuotes([]byte(line), []byte(","), padded, false)
+		parse := func(text string) error {
+			r := csv.NewReader(strings.NewReader(text))
+			r.TrimLeadingSpace = padded
+			_, err := r.Read()
+			return err
+		}
+		err, closedErr := parse(line), parse(line+"\n\"")
 		if open := errors.Is(err, csv.ErrQuote) && closedErr == nil; (open || err == nil) && quoted != open {
 			t.Errorf("%q ends in quotes: got %v", line, quoted)
 		}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/jszwec/csvutil"
@@ -62,6 +64,10 @@ func (d *decoder[T]) parse(row []byte) (err error) {
 }
 
 func (d *decoder[T]) setHeader(row []byte) error {
+	// People who type a space after each separator do so in the header too. Elsewhere, spaces are data.
+	separator := string(d.parser.Comma)
+	n := bytes.Count(row, []byte(separator))
+	d.parser.TrimLeadingSpace = n > 0 && !unicode.IsSpace(d.parser.Comma) && bytes.Count(row, []byte(separator+" ")) == n
 	if err := d.parse(row); err != nil {
 		return err
 	}
@@ -102,8 +108,20 @@ func (d *decoder[T]) find(column string) []int {
 func (d *decoder[T]) mapTo(names []string) (err error) {
 	if d.mapper, err = csvutil.NewDecoder(&d.cells, names...); err == nil {
 		d.mapper.Map = trimUnlessText
+		d.mapper.WithUnmarshalers(csvutil.UnmarshalFunc(parseTime))
 	}
 	return err
+}
+
+// parseTime takes ISO 8601 as databases and spreadsheets write it. Other orders of day and month are ambiguous.
+func parseTime(cell []byte, t *time.Time) (err error) {
+	text := strings.Replace(strings.TrimSpace(string(cell)), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04"} {
+		if *t, err = time.Parse(layout, text); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is not a time such as 2024-12-31 or 2024-12-31 23:59:00+01:00", cell)
 }
 
 func trimUnlessText(cell, _ string, zero any) string {
@@ -127,6 +145,10 @@ func (d *decoder[T]) decode(row []byte) (record T, err error) {
 		err = errEmptyRow
 	case errors.Is(err, csvutil.ErrFieldCount):
 		err = fmt.Errorf("want %d values, but the row has %d: %.100q", len(d.mapper.Header()), len(d.cells), row)
+	default:
+		if unfit, ok := errors.AsType[*csvutil.UnmarshalTypeError](err); ok && unfit.Value == "" {
+			err = fmt.Errorf("%w; make the field a pointer, or tag it omitempty", err)
+		}
 	}
 	return record, err
 }

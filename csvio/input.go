@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unicode"
 
 	"github.com/bobbin-mr/bobbin"
 )
@@ -52,7 +53,7 @@ func (in input[T]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, yiel
 	}
 	headerAt := int64(-1)
 	if d.needsHeader() && s.Start > 0 {
-		err := in.readRows(ctx, e, bobbin.Split{Path: s.Path, Length: math.MaxInt64 / 2}, func(offset int64, row []byte) (bool, error) {
+		err := d.readRows(ctx, e, bobbin.Split{Path: s.Path, Length: math.MaxInt64 / 2}, func(offset int64, row []byte) (bool, error) {
 			headerAt = offset
 			return false, d.setHeader(row)
 		})
@@ -60,7 +61,7 @@ func (in input[T]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, yiel
 			return err
 		}
 	}
-	return in.readRows(ctx, e, s, func(offset int64, row []byte) (bool, error) {
+	return d.readRows(ctx, e, s, func(offset int64, row []byte) (bool, error) {
 		if d.needsHeader() {
 			return true, d.setHeader(row)
 		}
@@ -80,13 +81,13 @@ func (in input[T]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, yiel
 
 // readRows joins lines into rows, and passes over blank ones. Its own errors cannot be skipped, because after them
 // nobody knows where the next row starts.
-func (in input[T]) readRows(ctx context.Context, e *bobbin.Env, s bobbin.Split, visit func(offset int64, row []byte) (more bool, err error)) error {
+func (d *decoder[T]) readRows(ctx context.Context, e *bobbin.Env, s bobbin.Split, visit func(offset int64, row []byte) (more bool, err error)) error {
 	limit, err := e.RecordLimit()
 	if err != nil {
 		return err
 	}
 	var (
-		separator    = []byte(string(in.options.separator()))
+		separator    = []byte(string(d.parser.Comma))
 		row          []byte
 		start        int64
 		quoted, more bool
@@ -105,7 +106,7 @@ func (in input[T]) readRows(ctx context.Context, e *bobbin.Env, s bobbin.Split, 
 			return false
 		}
 		row = append(append(row, line...), '\n')
-		switch quoted = endsInQuotes(line, separator, quoted); {
+		switch quoted = endsInQuotes(line, separator, d.parser.TrimLeadingSpace, quoted); {
 		case !quoted:
 			more, failure = visit(start, row)
 			return more && failure == nil
@@ -120,8 +121,9 @@ func (in input[T]) readRows(ctx context.Context, e *bobbin.Env, s bobbin.Split, 
 	return err
 }
 
-// endsInQuotes follows a line from the given state. A quote opens a value only at the value's start.
-func endsInQuotes(line, separator []byte, quoted bool) bool {
+// endsInQuotes follows a line from the given state. A quote opens a value only at the value's start,
+// or after spaces if the file is padded.
+func endsInQuotes(line, separator []byte, padded, quoted bool) bool {
 	for i := 0; ; i++ {
 		next := bytes.IndexByte(line[i:], '"')
 		if next < 0 {
@@ -129,7 +131,11 @@ func endsInQuotes(line, separator []byte, quoted bool) bool {
 		}
 		switch i += next; {
 		case !quoted:
-			quoted = i == 0 || bytes.HasSuffix(line[:i], separator)
+			before := line[:i]
+			if padded {
+				before = bytes.TrimRightFunc(before, unicode.IsSpace)
+			}
+			quoted = len(before) == 0 || bytes.HasSuffix(before, separator)
 		case i+1 < len(line) && line[i+1] == '"':
 			i++
 		default:

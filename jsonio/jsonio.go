@@ -50,10 +50,11 @@ func decode(line []byte, record any) error {
 	if string(line) == "null" {
 		return errors.New("the line holds null, not a record")
 	}
-	if err := json.Unmarshal(line, record); err != nil {
+	err := json.Unmarshal(line, record)
+	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
 		return fmt.Errorf("want one whole JSON record on each line, not %.60q: %w", line, err)
 	}
-	return nil
+	return err
 }
 
 // Output writes each value on a line of its own, to files such as part-r-00000.jsonl.

@@ -111,13 +111,14 @@ func TestTimes(t *testing.T) {
 	inputtest.Refused(t, Input[stamped](bobbintest.File(t, encode(t, []legacy{{deprecated.Int96{0, 0, 5373484}}}, 1))), []string{"2261"})
 }
 
-func TestNumbersAreNeverCutDown(t *testing.T) {
+func TestValuesAreNeverAltered(t *testing.T) {
 	type stored struct {
 		Wide   int32
 		Top    uint32
 		Narrow uint8
+		Code   [2]byte
 	}
-	path := bobbintest.File(t, encode(t, []stored{{-70_000, 1 << 31, 255}}, 1))
+	path := bobbintest.File(t, encode(t, []stored{{-70_000, 1 << 31, 255, [2]byte{}}}, 1))
 	type roomy struct {
 		Wide   int64
 		Top    uint32
@@ -127,6 +128,7 @@ func TestNumbersAreNeverCutDown(t *testing.T) {
 	unfit := []string{"does not fit"}
 	inputtest.Refused(t, Input[struct{ Wide int16 }](path), unfit)
 	inputtest.Refused(t, Input[struct{ Wide uint64 }](path), unfit)
+	inputtest.Refused(t, Input[struct{ Code string }](path), unfit)
 	inputtest.Refused(t, Input[struct{ Top int32 }](path), unfit)
 	inputtest.Refused(t, Input[struct{ Narrow int8 }](path), unfit)
 }

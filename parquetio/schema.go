@@ -81,7 +81,8 @@ func holds(field, column parquet.Type) bool {
 	case fieldScale != columnScale || !wideEnough(field, column):
 		return false
 	case from == parquet.FixedLenByteArray:
-		return to == parquet.ByteArray || to == from && field.Length() == column.Length()
+		_, isText := logical[*format.StringType](field) // the library would spell the bytes in hexadecimal
+		return to == parquet.ByteArray && !isText || to == from && field.Length() == column.Length()
 	}
 	return from == to || from == parquet.Int32 && to == parquet.Int64 || from == parquet.Float && to == parquet.Double
 }

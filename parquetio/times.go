@@ -44,27 +44,29 @@ func tick(column parquet.Type) int64 {
 type timeColumn struct {
 	path       []string
 	tick, unit int64
+	int96      bool
 }
 
 // prepare makes an INT96 the plain count that the library takes it for. It refuses times, such as the last day
 // of 9999, that would wrap around: the library counts in nanoseconds.
 func (c timeColumn) prepare(v parquet.Value) (parquet.Value, error) {
-	var ticks int64
-	switch v.Kind() {
-	case parquet.Int32:
+	var ticks, nanos int64
+	switch {
+	case v.IsNull(): // the library would panic at a NULL INT96, and the value's levels say that it is NULL
+	case c.int96:
+		ticks, nanos = int64(v.Int96()[2])-julianEpoch, v.Int96().Int64()
+	case v.Kind() == parquet.Int32:
 		ticks = int64(v.Int32())
-	case parquet.Int96:
-		ticks = int64(v.Int96()[2]) - julianEpoch
 	default:
 		ticks = v.Int64()
 	}
 	if ticks < math.MinInt64/c.tick || ticks >= math.MaxInt64/c.tick {
 		return v, fmt.Errorf("the column %s holds times outside the years 1678 to 2261; read it as the plain number that it is stored as", strings.Join(c.path, "."))
 	}
-	if v.Kind() != parquet.Int96 {
+	if !c.int96 {
 		return v, nil
 	}
-	count := deprecated.Int64ToInt96((ticks*day + v.Int96().Int64()) / c.unit)
+	count := deprecated.Int64ToInt96((ticks*day + nanos) / c.unit)
 	return parquet.Int96Value(count).Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column()), nil
 }
 
@@ -77,7 +79,7 @@ type timeConversion struct {
 func (c timeConversion) Convert(rows []parquet.Row) (n int, err error) {
 	for _, row := range rows {
 		for i, v := range row {
-			if column, isTime := c.columns[v.Column()]; isTime && !v.IsNull() {
+			if column, isTime := c.columns[v.Column()]; isTime {
 				if row[i], err = column.prepare(v); err != nil {
 					return 0, err
 				}
@@ -92,7 +94,8 @@ func conversion(want, have *parquet.Schema) (parquet.Conversion, error) {
 	times := map[int]timeColumn{}
 	err := matchColumns(want, have, nil, func(field parquet.Type, path []string) {
 		if column, _ := have.Lookup(path...); unit(field) != 0 {
-			times[column.ColumnIndex] = timeColumn{path, tick(column.Node.Type()), unit(field)}
+			stored := column.Node.Type()
+			times[column.ColumnIndex] = timeColumn{path, tick(stored), unit(field), stored.Kind() == parquet.Int96}
 		}
 	})
 	if err != nil {

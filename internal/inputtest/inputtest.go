@@ -108,10 +108,12 @@ func fileSize(t testing.TB, path string) int64 {
 	return info.Size()
 }
 
-// BenchmarkRead measures the reading of a file that holds n records.
+// BenchmarkRead measures the reading of n records, and of their bytes if path names their file.
 func BenchmarkRead[T any](b *testing.B, in bobbin.Input[struct{}, T], path string, n int) {
 	c := newClient(b, nil)
-	b.SetBytes(fileSize(b, path))
+	if path != "" {
+		b.SetBytes(fileSize(b, path))
+	}
 	for b.Loop() {
 		count := 0
 		if err := bobbin.Read(b.Context(), c, in, func(struct{}, T) bool { count++; return true }); err != nil || count != n {
@@ -167,8 +169,8 @@ func Write[T any](t testing.TB, records []T, output func(dir string) bobbin.File
 	return files[0]
 }
 
-// BenchmarkWrite measures whole jobs that write the records to a local file.
-func BenchmarkWrite[T any](b *testing.B, records []T, output func(dir string) bobbin.FileOutput[struct{}, T]) {
+// BenchmarkWrite measures whole jobs that write the records, and gives each a new local directory.
+func BenchmarkWrite[T any, O bobbin.Output[struct{}, T]](b *testing.B, records []T, output func(dir string) O) {
 	in := counted[T]{records, new(int)}
 	for b.Loop() {
 		if err := Copy(b, in, output(bobbintest.OutputDir(b))); err != nil {
