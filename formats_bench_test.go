@@ -46,6 +46,9 @@ func formatRuns(t testing.TB, records int) (runs []formatRun) {
 		add(filepath.Join("Lines", codec), readingRun(l, Lines(l.out()), records))
 		if codec == "" {
 			add("KeyValueLines", readingRun(l, KeyValueLines(l.out()), records))
+			add("NLines", readingRun(l, NLines(records/4, l.out()), records))
+			whole := readingRun(l, WholeFiles(l.out()), 1)
+			add("WholeFiles", func() int64 { return whole() * int64(records) })
 			add("Packed", readingRun(l, Packed(Lines(l.out())), records))
 		}
 	}
@@ -53,6 +56,9 @@ func formatRuns(t testing.TB, records int) (runs []formatRun) {
 		l := newFileLab(t, compressSetting, "true", compressSetting+".codec", "snappy", compressSetting+".type", form)
 		add("SequenceFileOutput/"+form, writer(l, SequenceFileOutput(l.out(), Text, Bytes)))
 		add("SequenceFiles/"+form, readingRun(l, SequenceFiles(Text, Bytes, l.out()), records))
+		if form == "NONE" {
+			add("SequenceFilesAsText", readingRun(l, SequenceFilesAsText(l.out()), records))
+		}
 	}
 	l := newFileLab(t)
 	add("RawOutput", writer(l, RawOutput(l.out())))
