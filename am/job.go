@@ -65,7 +65,7 @@ func (j *job) configure() (err error) {
 	if j.conf, err = conf.Parse(bytes.NewReader(j.xml)); err != nil {
 		return err
 	}
-	if j.settings, err = plan.ReadSettings(j.conf); err != nil {
+	if j.settings, err = plan.ReadSettings(j.conf); err != nil && j.Refusal == "" { // a refusal will name the setting
 		return err
 	}
 	if j.user, err = login.Current(j.conf); err != nil {

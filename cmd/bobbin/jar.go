@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,7 +59,9 @@ func jarCommand(args []string) error {
 	if err := checkRunsOnCluster(program); err != nil {
 		return err
 	}
-	return writeJar(cmp.Or(*jar, command[0]+".jar"), program, command)
+	return pack(cmp.Or(*jar, command[0]+".jar"), program, func(out io.Writer, in io.Reader) error {
+		return launcher.WriteJar(out, in, command[0], command[1:]...)
+	})
 }
 
 func findOrBuild(source string, cluster platform, dir string) (program string, err error) {
@@ -83,20 +86,20 @@ func checkRunsOnCluster(program string) error {
 	return nil
 }
 
-// writeJar leaves an earlier jar as it was unless the new one is whole.
-func writeJar(jar, program string, command []string) error {
+// pack leaves an earlier file as it was unless the new one is whole.
+func pack(file, program string, write func(io.Writer, io.Reader) error) error {
 	in, err := os.Open(program)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	out, err := os.CreateTemp(filepath.Dir(jar), ".bobbin-jar")
+	out, err := os.CreateTemp(filepath.Dir(file), ".bobbin-pack")
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", jar, errors.Unwrap(err))
+		return fmt.Errorf("writing %s: %w", file, errors.Unwrap(err))
 	}
 	defer os.Remove(out.Name())
-	if err := errors.Join(launcher.WriteJar(out, in, command[0], command[1:]...), out.Chmod(0o644), out.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", jar, err)
+	if err := errors.Join(write(out, in), out.Chmod(0o644), out.Close()); err != nil {
+		return fmt.Errorf("writing %s: %w", file, err)
 	}
-	return os.Rename(out.Name(), jar)
+	return os.Rename(out.Name(), file)
 }

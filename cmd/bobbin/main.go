@@ -19,6 +19,7 @@ type command struct {
 }
 
 var commands = []command{
+	{"archive", "pack bobbin so that Hadoop's own client can run jobs on it", archiveCommand},
 	{"doctor", "check that you can run jobs on the cluster", doctorCommand},
 	{"jar", "pack a program into a jar for \"yarn jar\" and \"hadoop jar\"", jarCommand},
 	{"kill", "kill jobs, and remove their partial output", killCommand},
@@ -39,6 +40,7 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 const badUsage = exitStatus(2)
 
 func main() {
+	standInForJava()
 	if len(os.Args) < 2 || os.Args[1] != "run" { // whose environment is meant for the program that it builds
 		bobbin.Init()
 	}

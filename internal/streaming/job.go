@@ -66,6 +66,7 @@ func chooseClass[T any](s settings, setting, def string, known map[string]T) T {
 type shape struct{ key, value *class }
 
 func define(j *bobbin.Job, s settings) {
+	s.translateNewAPI()
 	s.setDefault("mapreduce.job.name", "streaming")
 	s.setDefault("mapreduce.job.queuename", "default")
 	chooseClass(s, "stream.io.identifier.resolver.class", streaming+"io.IdentifierResolver", map[string]bool{streaming + "io.IdentifierResolver": true})

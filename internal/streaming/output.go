@@ -41,15 +41,15 @@ var outputFormats = map[string]func(settings, shape) outputFormat{
 	nullOutputFormat:                            nullOutput,
 }
 
-// output is a directory of parts that are named as Hadoop's old API names them.
+// output is a directory of parts that are named as Hadoop names them.
 type output struct {
-	dir           string
+	dir, prefix   string
 	format        outputFormat
 	lazy, discard bool
 }
 
 func (s settings) output(sh shape) bobbin.Output[datum, datum] {
-	o, setting := output{dir: s.verbatim(outputSetting, "")}, outputFormatSetting
+	o, setting := output{dir: s.verbatim(outputSetting, ""), prefix: s.partPrefix()}, outputFormatSetting
 	if s.String(setting, "") == lazyOutputFormat {
 		o.lazy, setting = true, lazyFormatSetting
 	}
@@ -76,7 +76,7 @@ func (o output) Check(ctx context.Context, e *bobbin.Env) error {
 func (o output) Open(t *bobbin.Task) (writer, error) {
 	open := func() (writer, error) {
 		return o.format(func(suffix string) (io.WriteCloser, error) {
-			return t.Create(o.dir, fmt.Sprintf("part-%05d%s", t.Index(), suffix))
+			return t.Create(o.dir, fmt.Sprintf("%s%05d%s", o.prefix, t.Index(), suffix))
 		})
 	}
 	if o.lazy {
