@@ -76,6 +76,6 @@ func TestTheCodeReadsOwnSettings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	otherNames := []string{"bobbin.job.secret", "bobbin.tgz", "bobbin.jar"}
+	otherNames := []string{"bobbin.job.secret", "bobbin.streaming", "bobbin.tgz"}
 	agreesWithOwn(t, "the code", slices.DeleteFunc(found, func(name string) bool { return slices.Contains(otherNames, name) }))
 }

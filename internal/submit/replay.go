@@ -59,7 +59,13 @@ func (s *submission) saveReplay(parent string, failed ids.Attempt) (command stri
 
 func (s *submission) describeReplay(failed ids.Attempt) ([]byte, error) {
 	var xml strings.Builder
-	if err := s.conf.WriteXML(&xml); err != nil {
+	settings := s.conf.Clone()
+	for _, login := range []string{"bobbin.kerberos.principal", "bobbin.kerberos.keytab"} { // which the job's own leave out
+		if value, ok := s.given.Lookup(login); ok {
+			settings.Set(login, value)
+		}
+	}
+	if err := settings.WriteXML(&xml); err != nil {
 		return nil, err
 	}
 	m := s.manifest

@@ -38,6 +38,7 @@ type Request struct {
 
 // submission is a job that has passed the client's checks.
 type submission struct {
+	given       *conf.Conf // the client's own, with its login
 	conf        *conf.Conf
 	settings    plan.Settings
 	user        *login.User
@@ -58,7 +59,7 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &submission{conf: job.Conf, user: r.User, fs: fs.New(job.Conf, r.User), console: r.Console}
+	s := &submission{given: r.Conf, conf: job.Conf, user: r.User, fs: fs.New(job.Conf, r.User), console: r.Console}
 	defer func() {
 		if err != nil {
 			s.fs.Close()
