@@ -125,8 +125,11 @@ func (s *submission) adoptCache(ctx context.Context) error {
 	specs := func(setting string) (list []string) {
 		for _, item := range r.List(setting) {
 			decoded, err := url.PathUnescape(item)
+			if err == nil {
+				decoded, err = s.fs.Qualify(decoded)
+			}
 			if err != nil {
-				r.Reject(setting, "is not a list of URIs")
+				r.Reject(setting, "is not a list of paths: "+err.Error())
 			} else if !strings.HasSuffix(decoded, "/*") { // that is -libjars, for the class path
 				list = append(list, decoded)
 			}
