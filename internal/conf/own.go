@@ -24,6 +24,10 @@ var own = []string{
 	"bobbin.replay.dir",
 	"bobbin.shuffle",
 	"bobbin.skip.max.records",
+	"bobbin.streaming.cmdenv",
+	"bobbin.streaming.pack",
+	"bobbin.streaming.shell",
+	"bobbin.streaming.trailing.separator",
 }
 
 // Misspelt returns a warning for each setting that seems meant as one of bobbin's own, and is not.
