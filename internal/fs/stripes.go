@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/klauspost/reedsolomon"
 
@@ -49,10 +50,28 @@ func newStripes(ctx context.Context, h *hdfs, policy *hadoopproto.ErasureCodingP
 	if len(group.BlockIndices) != len(group.Locs) || len(group.BlockTokens) != len(group.Locs) {
 		return nil, errors.New("the NameNode's account of its erasure-coded blocks is incomplete")
 	}
-	return &stripes{
+	s := &stripes{
 		ctx: ctx, hdfs: h, group: group, codec: policy.GetSchema().GetCodecName(), dataUnits: data, cellSize: int64(policy.GetCellSize()), at: offset,
 		units: make([]unit, data+parity), cells: make([][]byte, data+parity), loaded: -1, failures: blockError{block: group},
-	}, nil
+	}
+	s.spareDownNodes(parity)
+	return s, nil
+}
+
+// spareDownNodes takes the blocks on DataNodes that have failed lately as lost, if parity makes up for them all.
+// A frozen DataNode would otherwise cost its timeout in every group.
+func (s *stripes) spareDownNodes(parity int) {
+	var doubtful []int
+	for i := range s.units {
+		if s.unitSize(i) > 0 && !slices.ContainsFunc(s.unitBlock(i).Locs, func(n *node) bool { return !s.hdfs.dataNodes.isDown(n) }) {
+			doubtful = append(doubtful, i)
+		}
+	}
+	if len(doubtful) <= parity {
+		for _, i := range doubtful {
+			s.units[i].lost = true
+		}
+	}
 }
 
 func (s *stripes) Read(p []byte) (int, error) {
