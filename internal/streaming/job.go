@@ -68,7 +68,10 @@ type shape struct{ key, value *class }
 func define(j *bobbin.Job, s settings) {
 	s.translateNewAPI()
 	s.setDefault("mapreduce.job.name", "streaming")
+	// Scripts find these in their environment on Hadoop.
 	s.setDefault("mapreduce.job.queuename", "default")
+	s.setDefault("mapreduce.job.user.name", s.String("user.name", ""))
+	s.setDefault("mapreduce.task.timeout", "600000")
 	chooseClass(s, "stream.io.identifier.resolver.class", streaming+"io.IdentifierResolver", map[string]bool{streaming + "io.IdentifierResolver": true})
 	chooseClass(s, "mapred.map.runner.class", mapred+"MapRunner", map[string]bool{mapred + "MapRunner": true, streaming + "PipeMapRunner": true})
 	mapOnly := s.Int(reducersSetting, 1) == 0

@@ -60,7 +60,7 @@ func (s settings) pipe(r role) *pipe {
 func (p *pipe) run(t *bobbin.Task, in records, emit func(key, value datum)) (err error) {
 	f := startFeeder(in, func(dst []byte, key, value datum) []byte { return p.in.append(p.framing, dst, key, value) })
 	defer func() { err = cmp.Or(f.stop(), err) }()
-	log := newErrorLog(t, p.reporterPrefix, os.Stderr)
+	log := newErrorLog(reporterOf(t), p.reporterPrefix, os.Stderr)
 	switch hasInput := <-f.hasInput; {
 	case hasInput || p.role == mapper:
 	case p.role == combiner:

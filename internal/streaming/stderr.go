@@ -22,10 +22,14 @@ const (
 )
 
 // A reporter is the part of a task that a command's standard error can reach.
-type reporter interface {
-	Progress()
-	SetStatus(string)
-	Counter(group, name string) bobbin.Counter
+type reporter struct {
+	progress  func()
+	setStatus func(string)
+	counter   func(group, name string) (add func(int64))
+}
+
+func reporterOf(t *bobbin.Task) reporter {
+	return reporter{t.Progress, t.SetStatus, func(group, name string) func(int64) { return t.Counter(group, name).Add }}
 }
 
 // An errorLog obeys the reports in a command's standard error, and passes the rest on to the task's log.
@@ -34,12 +38,12 @@ type errorLog struct {
 	prefix   []byte
 	out      *bufio.Writer
 	muted    bool // reports have no effect
-	counters map[string]bobbin.Counter
+	counters map[string]func(int64)
 	tail     []byte
 }
 
 func newErrorLog(task reporter, prefix string, out io.Writer) *errorLog {
-	return &errorLog{task: task, prefix: []byte(prefix), out: bufio.NewWriter(out), counters: map[string]bobbin.Counter{}}
+	return &errorLog{task: task, prefix: []byte(prefix), out: bufio.NewWriter(out), counters: map[string]func(int64){}}
 }
 
 // follow reads to the end. Failing to read or write a log does not fail the task.
@@ -67,7 +71,7 @@ func (l *errorLog) follow(src io.Reader) {
 			return
 		}
 		held = copy(buf, rest)
-		l.task.Progress()
+		l.task.progress()
 		_ = l.out.Flush()
 	}
 }
@@ -98,7 +102,7 @@ func (l *errorLog) take(line []byte) {
 
 func (l *errorLog) obey(report []byte) bool {
 	if status, ok := bytes.CutPrefix(report, []byte("status:")); ok {
-		l.task.SetStatus(string(javatext.Repair(javatext.Trim(status))))
+		l.task.setStatus(string(javatext.Repair(javatext.Trim(status))))
 		return true
 	}
 	fields, ok := bytes.CutPrefix(report, []byte("counter:"))
@@ -110,15 +114,15 @@ func (l *errorLog) obey(report []byte) bool {
 	if err != nil {
 		return false
 	}
-	counter, known := l.counters[string(fields[:comma])]
+	add, known := l.counters[string(fields[:comma])]
 	if !known {
 		group, name, _ := strings.Cut(string(javatext.Repair(fields[:comma])), ",")
-		counter = l.task.Counter(fmt.Sprintf("%.*s", maxGroupName, group), fmt.Sprintf("%.*s", maxCounterName, name))
+		add = l.task.counter(fmt.Sprintf("%.*s", maxGroupName, group), fmt.Sprintf("%.*s", maxCounterName, name))
 		if len(l.counters) < 1000 { // names that are cut short may be endless
-			l.counters[string(fields[:comma])] = counter
+			l.counters[string(fields[:comma])] = add
 		}
 	}
-	counter.Add(amount)
+	add(amount)
 	return true
 }
 

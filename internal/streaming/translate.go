@@ -168,8 +168,9 @@ func (t translation) asShipped(command string) string {
 	return command
 }
 
-// assignments matches what Hadoop's users write to set several variables with one -cmdenv.
-var assignments = regexp.MustCompile(`^( *[A-Za-z_]\w*=[^ ]*)( +[A-Za-z_]\w*=[^ ]*)+ *$`)
+// assignments matches what Hadoop's users write to set several variables with one -cmdenv: "A=1 B=2",
+// but not "QUERY=where x=1".
+var assignments = regexp.MustCompile(`^(([A-Z]\w*=\S* +)+[A-Z]|([a-z]\w*=\S* +)+[a-z])\w*=\S* *$`)
 
 func (t translation) environment() error {
 	plain, spaced := []string{"HADOOP_ROOT_LOGGER="}, []string{}

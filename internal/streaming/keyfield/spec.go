@@ -45,6 +45,10 @@ func Parse(options, separator string) (*Spec, error) {
 				words = words[1:]
 				word += words[0]
 			}
+			if word == "-k" {
+				s.Ignored = append(s.Ignored, word)
+				break
+			}
 			p, err := parsePart(word)
 			if err != nil {
 				return nil, err

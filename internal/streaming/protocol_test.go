@@ -1,0 +1,55 @@
+package streaming
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestLinesAreCutAfterTheKeyFields(t *testing.T) {
+	f := &framing{outSeparator: []byte("::"), keyFields: 2, limit: 100}
+	var got []string
+	noError(t, f.readLines(strings.NewReader("\ufeffa::b::c::d\r\na::b\r\ra:::b::::\nlast"), func(key, value datum) {
+		got = append(got, fmt.Sprintf("%s|%s", key.data, value.data))
+	}))
+	if want := []string{"\ufeffa::b|c::d", "a::b|", "|", "a:::b|::", "last|"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+// What a binary protocol reads, it writes back byte for byte.
+func FuzzBinaryProtocols(f *testing.F) {
+	f.Add([]byte("\x00\x00\x00\x01k\x00\x00\x00\x00"))
+	f.Add([]byte("\x09\x02\x01\xff\x0a\x00\x00\x00\x01\x01\x01\x07\x00\x00\x00\x01x"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, name := range []string{"rawbytes", "typedbytes"} {
+			p, frame := protocols[name], &framing{limit: 1 << 10}
+			var echo []byte
+			err := p.read(frame, bytes.NewReader(data), func(key, value datum) {
+				echo = p.append(frame, echo, key, value)
+				key.appendString(nil)
+			})
+			if !bytes.HasPrefix(data, echo) || (err == nil) != (len(echo) == len(data)) {
+				t.Errorf("%s: got %q, %v", name, echo, err)
+			}
+		}
+	})
+}
+
+func FuzzWritables(f *testing.F) {
+	f.Add([]byte("\x01a"))
+	f.Add([]byte("\x00\x00\x00\x00"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, c := range stockClasses {
+			if d, err := c.decode(data); err == nil {
+				c.hash(d.data)
+				d.appendTyped(nil)
+				if again, err := c.decode(d.appendWritable(nil)); err != nil || c.compare(again.data, d.data) != 0 {
+					t.Errorf("%s: %q came back as %q, %v", c.name, d.data, again.data, err)
+				}
+			}
+		}
+	})
+}
