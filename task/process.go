@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,23 +107,6 @@ func restoreEnviron(saved []string) (err error) {
 		}
 	}
 	return err
-}
-
-// leaked reports whether the last attempt left behind a process, or memory that the next one may need.
-func leaked(memoryMB int) bool {
-	if hasChildren() {
-		return true
-	}
-	heapIsLarge := func() bool {
-		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		metrics.Read(sample)
-		return sample[0].Value.Uint64() > uint64(memoryMB)<<20/8
-	}
-	if !heapIsLarge() {
-		return false
-	}
-	runtime.GC()
-	return heapIsLarge()
 }
 
 func hasChildren() bool {

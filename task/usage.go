@@ -1,8 +1,6 @@
 package task
 
 import (
-	"os"
-	"runtime/debug"
 	"runtime/metrics"
 	"time"
 
@@ -55,12 +53,4 @@ func childMemory() int64 {
 	var r unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &r) // it fails only for a wrong argument
 	return r.Maxrss << 10
-}
-
-// limitHeap makes the collector work harder before the container overflows, given a buffer outside the heap.
-func (w *worker) limitHeap(buffer int) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		memory := int64(w.job.MemoryMB) << 20
-		debug.SetMemoryLimit(max(memory*85/100-int64(buffer), memory/8))
-	}
 }
