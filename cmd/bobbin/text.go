@@ -21,6 +21,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/format/seqfile"
 	"github.com/bobbin-mr/bobbin/internal/fs"
 	"github.com/bobbin-mr/bobbin/internal/login"
+	"github.com/bobbin-mr/bobbin/internal/streaming/typedbytes"
 	"github.com/bobbin-mr/bobbin/internal/writable"
 )
 
@@ -143,8 +144,8 @@ func (p *filePrinter) printSequenceFile(file io.ReadSeeker) error {
 		return err
 	}
 	defer r.Close()
-	printKey, keyErr := writable.PrinterOf(r.KeyClass)
-	printValue, valueErr := writable.PrinterOf(r.ValueClass)
+	printKey, keyErr := printerOf(r.KeyClass)
+	printValue, valueErr := printerOf(r.ValueClass)
 	if err := cmp.Or(keyErr, valueErr); err != nil {
 		return err
 	}
@@ -161,6 +162,14 @@ func (p *filePrinter) printSequenceFile(file io.ReadSeeker) error {
 		return fmt.Errorf("at offset %d: %w", r.Offset(), r.Err())
 	}
 	return err
+}
+
+// printerOf also knows what Streaming's -io typedbytes writes.
+func printerOf(class string) (writable.Printer, error) {
+	if class != typedbytes.Class {
+		return writable.PrinterOf(class)
+	}
+	return func(dst, data []byte) ([]byte, error) { return typedbytes.AppendText(dst, data[min(4, len(data)):]) }, nil
 }
 
 // printLine replaces bytes that are not UTF-8, as Java does when it prints a Text.
