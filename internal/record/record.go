@@ -3,6 +3,7 @@ package record
 
 import (
 	"fmt"
+	"regexp"
 	"runtime/debug"
 )
 
@@ -41,6 +42,9 @@ func Recover(err *error) {
 	case Abort:
 		*err = cause.Err
 	default:
-		*err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
+		*err = fmt.Errorf("panic: %v\n\n%s", cause, fromPanic.ReplaceAll(debug.Stack(), []byte("$1")))
 	}
 }
+
+// fromPanic matches a stack's heading, and the frames between it and the one that panicked.
+var fromPanic = regexp.MustCompile(`\A(.*\n)(?s:.*?)\npanic\(.*\n.*\n`)
