@@ -1,0 +1,6 @@
+<configuration>
+  <property><name>mapreduce.framework.name</name><value>yarn</value></property>
+  <property><name>mapreduce.application.classpath</name><value>/etc/hadoop,/opt/hadoop/lib/*</value></property>
+  <property><name>mapreduce.jobhistory.address</name><value>hadoop-master.bobbin.test:10020</value></property>
+  <property><name>mapreduce.jobhistory.webapp.address</name><value>hadoop-master.bobbin.test:19888</value></property>
+</configuration>

@@ -1,0 +1,8 @@
+<configuration>
+  <property><name>yarn.resourcemanager.hostname</name><value>hadoop-master.bobbin.test</value></property>
+  <property><name>yarn.resourcemanager.connect.retry-interval.ms</name><value>1000</value></property>
+  <property><name>yarn.application.classpath</name><value>/etc/hadoop,/opt/hadoop/lib/*</value></property>
+  <property><name>yarn.nodemanager.resource.memory-mb</name><value>4096</value></property>
+  <property><name>yarn.nodemanager.log-dirs</name><value>/var/lib/hadoop/userlogs</value></property>
+  <property><name>yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage</name><value>99</value></property>
+</configuration>

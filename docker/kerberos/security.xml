@@ -1,0 +1,22 @@
+<configuration>
+  <property><name>hadoop.security.authentication</name><value>kerberos</value></property>
+  <property><name>hadoop.security.authorization</name><value>true</value></property>
+  <property><name>hadoop.rpc.protection</name><value>privacy</value></property>
+  <property><name>dfs.block.access.token.enable</name><value>true</value></property>
+  <property><name>dfs.data.transfer.protection</name><value>privacy</value></property>
+  <property><name>dfs.encrypt.data.transfer</name><value>true</value></property>
+  <property><name>dfs.encrypt.data.transfer.cipher.suites</name><value>AES/CTR/NoPadding</value></property>
+  <!-- A real cluster gives its DataNodes HTTPS instead. -->
+  <property><name>ignore.secure.ports.for.testing</name><value>true</value></property>
+  <property><name>dfs.web.authentication.kerberos.principal</name><value>HTTP/_HOST@BOBBIN.TEST</value></property>
+  <property><name>dfs.namenode.kerberos.principal</name><value>hadoop/_HOST@BOBBIN.TEST</value></property>
+  <property><name>dfs.namenode.keytab.file</name><value>/var/lib/hadoop/hadoop.keytab</value></property>
+  <property><name>dfs.datanode.kerberos.principal</name><value>hadoop/_HOST@BOBBIN.TEST</value></property>
+  <property><name>dfs.datanode.keytab.file</name><value>/var/lib/hadoop/hadoop.keytab</value></property>
+  <property><name>yarn.resourcemanager.principal</name><value>hadoop/_HOST@BOBBIN.TEST</value></property>
+  <property><name>yarn.resourcemanager.keytab</name><value>/var/lib/hadoop/hadoop.keytab</value></property>
+  <property><name>yarn.nodemanager.principal</name><value>hadoop/_HOST@BOBBIN.TEST</value></property>
+  <property><name>yarn.nodemanager.keytab</name><value>/var/lib/hadoop/hadoop.keytab</value></property>
+  <property><name>mapreduce.jobhistory.principal</name><value>hadoop/_HOST@BOBBIN.TEST</value></property>
+  <property><name>mapreduce.jobhistory.keytab</name><value>/var/lib/hadoop/hadoop.keytab</value></property>
+</configuration>
