@@ -76,7 +76,12 @@ func (c *Cluster) daemonCommand(host string, role Role) *exec.Cmd {
 		args = []string{"org.apache.zookeeper.server.ZooKeeperServerMain", "2181", c.path("disk", "zookeeper"), "1000"}
 	}
 	cmd := c.Command(host, "hadoop", args...)
-	cmd.Env = append(cmd.Env, "HADOOP_OPTS=-Xms128m -Xmx768m -Dzookeeper.admin.enableServer=false")
+	options := "-Xms128m -Xmx768m -Dzookeeper.admin.enableServer=false"
+	if (c.Protection == "integrity" || c.Protection == "privacy") && (role == DataNode || role == NodeManager) {
+		// Only the last JIT tier uses the processor's AES instructions, which are sixty times as fast.
+		options += " -XX:TieredStopAtLevel=4 -XX:+UnlockDiagnosticVMOptions -XX:CompilerDirectivesFile=" + c.path("conf", "jit.json")
+	}
+	cmd.Env = append(cmd.Env, "HADOOP_OPTS="+options)
 	return cmd
 }
 

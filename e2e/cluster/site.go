@@ -46,6 +46,7 @@ func (c *Cluster) writeConf() error {
 	}
 	contents := map[string][]byte{
 		"racks":              c.rackTable(),
+		"jit.json":           embedded("jit.json"),
 		"log4j.properties":   embedded("log4j.properties"),
 		"fair-scheduler.xml": embedded("fair-scheduler.xml"),
 	}
