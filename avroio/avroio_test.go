@@ -86,6 +86,7 @@ func TestCodecs(t *testing.T) {
 	const compress = "-Dmapreduce.output.fileoutputformat.compress"
 	for option, codec := range map[string]string{
 		"-Dunrelated=1": "deflate", "-Davro.output.codec=zstandard": "zstandard", compress + ".codec=org.apache.hadoop.io.compress.SnappyCodec": "snappy",
+		compress + ".codec=gzip": "deflate",
 	} {
 		path := inputtest.Write(t, users(100), Output[user], compress+"=true", option)
 		inputtest.Expect(t, Input[user](path), users(100))
@@ -118,6 +119,17 @@ func TestFieldsOfOtherSchemas(t *testing.T) {
 	inputtest.Refused(t, Input[struct {
 		Name int `avro:"name"`
 	}](path), []string{path, "name"})
+}
+
+func TestValuesThatDoNotFitFail(t *testing.T) {
+	path := bobbintest.File(t, container(t, []user{{ID: 1 << 40}}, nil))
+	inputtest.Refused(t, Input[struct {
+		ID int32 `avro:"id"`
+	}](path), []string{path, "id"})
+	type homeless struct {
+		Home place `avro:"home"`
+	}
+	inputtest.Expect(t, Input[homeless](path), []homeless{{}}) // but a null is a zero
 }
 
 func TestDamageFailsAndIsNamed(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"github.com/bobbin-mr/bobbin"
+	"github.com/bobbin-mr/bobbin/internal/compress"
 )
 
 // Output writes each value as a record, to files such as part-r-00000.avro, with a schema derived from T.
@@ -63,28 +64,29 @@ func (w writer[T]) Close() error { return w.records.Close() }
 
 // outputCodec returns nil for no compression.
 func outputCodec(e *bobbin.Env) (ocf.Codec, error) {
-	const compress, hadoopCodecs = "mapreduce.output.fileoutputformat.compress", "org.apache.hadoop.io.compress."
+	const switchName = "mapreduce.output.fileoutputformat.compress"
 	setting := func(name string) string {
 		value, _ := e.Setting(name)
 		return strings.TrimSpace(value)
 	}
-	switch value := strings.ToLower(setting(compress)); value {
+	switch value := strings.ToLower(setting(switchName)); value {
 	case "", "false":
 		return nil, nil
 	case "true":
 	default:
-		return nil, fmt.Errorf("%s must be true or false, not %q", compress, value)
+		return nil, fmt.Errorf("%s must be true or false, not %q", switchName, value)
 	}
-	switch name := cmp.Or(setting("avro.output.codec"), setting(compress+".codec")); strings.TrimPrefix(name, hadoopCodecs) {
-	case "null":
+	name := cmp.Or(setting("avro.output.codec"), setting(switchName+".codec"), "deflate")
+	if name == "null" {
 		return nil, nil
-	case "", "deflate", "DefaultCodec", "DeflateCodec", "GzipCodec":
-		return ocf.DeflateCodec(flate.DefaultCompression), nil
-	case "snappy", "SnappyCodec":
-		return ocf.SnappyCodec(), nil
-	case "zstandard", "ZStandardCodec":
-		return ocf.ZstdCodec(nil, nil)
-	default:
-		return nil, fmt.Errorf("cannot write Avro files with %s; set avro.output.codec to deflate, snappy or zstandard", name)
 	}
+	switch codec, _ := compress.ByClass(name); codec { // Avro's names are Hadoop's short ones
+	case compress.Default, compress.Deflate, compress.Gzip:
+		return ocf.DeflateCodec(flate.DefaultCompression), nil
+	case compress.Snappy:
+		return ocf.SnappyCodec(), nil
+	case compress.Zstd:
+		return ocf.ZstdCodec(nil, nil)
+	}
+	return nil, fmt.Errorf("cannot write Avro files with %s; set avro.output.codec to deflate, snappy or zstandard", name)
 }
