@@ -16,6 +16,11 @@ const recordSize, keySize = 100, 10
 // A digest stands for a set of records, whatever their order.
 type digest struct{ records, checksum int64 }
 
+func (d *digest) add(record []byte) {
+	d.records++
+	d.checksum += int64(crc32.ChecksumIEEE(record))
+}
+
 func digestRecords(r io.Reader) (d digest, sorted bool, err error) {
 	r, sorted = bufio.NewReaderSize(r, 1<<20), true
 	record, previous := make([]byte, recordSize), make([]byte, recordSize)
@@ -25,8 +30,7 @@ func digestRecords(r io.Reader) (d digest, sorted bool, err error) {
 		} else if err != nil {
 			return d, false, err
 		}
-		d.records++
-		d.checksum += int64(crc32.ChecksumIEEE(record))
+		d.add(record)
 		sorted = sorted && bytes.Compare(previous[:keySize], record[:keySize]) <= 0
 		record, previous = previous, record
 	}
@@ -47,7 +51,7 @@ func checkCounts(in input, e engine) func(io.Reader) error {
 		missing := map[string]int{}
 		for _, piece := range in.pieces {
 			for word := range bytes.FieldsFuncSeq(piece, func(r rune) bool { return strings.ContainsRune(" \t\n\r\f", r) }) {
-				if e.hadoop {
+				if e.java {
 					word = []byte(string(bytes.Runes(word))) // Java's example replaces bytes that are not UTF-8
 				}
 				missing[string(word)] += in.copies
@@ -72,25 +76,30 @@ func checkCounts(in input, e engine) func(io.Reader) error {
 func checkRawCounts(in input, _ engine) func(io.Reader) error { return checkCounts(in, engine{}) }
 
 // checkLines wants the input's lines, in any order, with the tab that Streaming adds to a line without one.
-func checkLines(in input, _ engine) func(io.Reader) error {
-	return func(output io.Reader) error {
-		var want, got digest
-		for _, piece := range in.pieces {
-			for line := range bytes.Lines(piece) {
-				if line = bytes.TrimSuffix(line, []byte("\n")); !bytes.Contains(line, []byte("\t")) {
-					line = append(bytes.Clone(line), '\t')
-				}
-				want.records += int64(in.copies)
-				want.checksum += int64(in.copies) * int64(crc32.ChecksumIEEE(line))
+func checkLines(in input, e engine) func(io.Reader) error {
+	var once digest
+	for _, piece := range in.pieces {
+		for line := range bytes.Lines(piece) {
+			if line = bytes.TrimSuffix(line, []byte("\n")); !bytes.Contains(line, []byte("\t")) {
+				line = append(bytes.Clone(line), '\t')
 			}
+			once.add(line)
 		}
+	}
+	return checkDigest(input{records: digest{once.records * int64(in.copies), once.checksum * int64(in.copies)}}, e)
+}
+
+// checkDigest wants the lines that the input's digest stands for, in any order.
+func checkDigest(in input, _ engine) func(io.Reader) error {
+	return func(output io.Reader) error {
+		var got digest
 		lines := bufio.NewScanner(output)
+		lines.Buffer(make([]byte, 2<<20), 0)
 		for lines.Scan() {
-			got.records++
-			got.checksum += int64(crc32.ChecksumIEEE(lines.Bytes()))
+			got.add(lines.Bytes())
 		}
-		if got != want {
-			return errors.Join(lines.Err(), fmt.Errorf("the output has %+v and the input %+v", got, want))
+		if got != in.records {
+			return errors.Join(lines.Err(), fmt.Errorf("the output has %+v, not %+v", got, in.records))
 		}
 		return lines.Err()
 	}

@@ -22,11 +22,26 @@ type input struct {
 	pieces [][]byte
 	copies int
 
-	records digest // of TeraSort's
+	records digest // of the output, where the input is not such text
 }
 
 func hdfs(stdin io.Reader, args ...string) error {
-	return execute(stdin, "hdfs", append([]string{"dfs"}, args...)...)
+	return execute(stdin, "hdfs", append([]string{"dfs", "-D", replicationSetting(*replication)}, args...)...)
+}
+
+func replicationSetting(replicas int) string { return fmt.Sprint("dfs.replication=", replicas) }
+
+// localCopy copies an input to the client host's disk, unless an earlier run did.
+func localCopy(in input) (string, error) {
+	path := filepath.Join(os.TempDir(), "bench-"+filepath.Base(in.path))
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	partial := fmt.Sprint(path, "-partial-", os.Getpid())
+	if err := hdfs(nil, "-get", in.path, partial); err != nil {
+		return "", err
+	}
+	return path, os.Rename(partial, path)
 }
 
 func execute(stdin io.Reader, name string, args ...string) error {
@@ -137,7 +152,7 @@ func teraRecords() (in input, err error) {
 		if err != nil {
 			return err
 		}
-		return execute(nil, teragen, "-jt", "local", rows, path)
+		return execute(nil, teragen, "-jt", "local", "-D", replicationSetting(*replication), rows, path)
 	})
 	if err != nil {
 		return in, err

@@ -1,4 +1,4 @@
-// Command bench runs bobbin and Hadoop MapReduce on the same cluster and input, checks their output, and
+// Command bench runs bobbin and its peers on the same cluster and input, checks their output, and
 // compares their cost. It measures the whole machine's CPU time, so run nothing else meanwhile.
 package main
 
@@ -19,7 +19,8 @@ var (
 	workloadNames = flag.String("workloads", "oneline,wordcount,terasort,cat,python", "any of "+names(workloads))
 	engineNames   = flag.String("engines", "bobbin,hadoop", "any of "+names(engines))
 	megabytes     = flag.Int("size", 1000, "`MB` of input for the large workloads")
-	repeats       = flag.Int("repeats", 3, "runs of each bobbin job; Hadoop's run once")
+	replication   = flag.Int("replication", 2, "`replicas` of input and output; TeraSort's output has one")
+	repeats       = flag.Int("repeats", 3, "runs of each Go job; Java's run once")
 	extraSettings []string
 )
 
@@ -29,13 +30,13 @@ func main() {
 		return nil
 	})
 	flag.Parse()
-	if err := run(); err != nil {
+	if err := benchmark(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
+func benchmark() error {
 	config, configErr := cluster.Named(*clusterName)
 	chosenWorkloads, workloadErr := choose(workloads, *workloadNames)
 	chosenEngines, engineErr := choose(engines, *engineNames)
@@ -48,7 +49,7 @@ func run() error {
 	if *protection != "" {
 		config.Name, config.Protection = config.Name+"-"+*protection, *protection
 	}
-	if config.Protection != "" && slices.ContainsFunc(chosenEngines, func(e engine) bool { return e.hadoop }) {
+	if config.Protection != "" && slices.ContainsFunc(chosenEngines, func(e engine) bool { return e.java }) {
 		return errors.New("under Kerberos Hadoop's shuffle needs a native library that this cluster lacks; use -engines bobbin")
 	}
 	if !cluster.Inside() {
@@ -70,8 +71,12 @@ func compare(w workload, engines []engine) (rows []row, err error) {
 		return nil, err
 	}
 	for _, e := range engines {
+		if e.offers != nil && !e.offers(w) {
+			fmt.Fprintf(os.Stderr, "%s, %s: there is no such job\n", w, e)
+			continue
+		}
 		r := row{workload: w.name, engine: e.name}
-		for len(r.runs) == 0 || !e.hadoop && len(r.runs) < *repeats {
+		for len(r.runs) == 0 || !e.java && len(r.runs) < *repeats {
 			m, err := runOnce(w, e, in)
 			if err != nil {
 				return rows, fmt.Errorf("%s: %w", e, err)
@@ -84,23 +89,32 @@ func compare(w workload, engines []engine) (rows []row, err error) {
 	return rows, nil
 }
 
-func runOnce(w workload, e engine, in input) (measurement, error) {
-	out := fmt.Sprintf("/tmp/bench/out-%d", os.Getpid())
-	command, err := e.command(w, in.path, out)
-	if err != nil {
-		return measurement{}, err
+func runOnce(w workload, e engine, in input) (m measurement, err error) {
+	r := run{workload: w, in: in.path, out: fmt.Sprint("/tmp/bench-out-", os.Getpid())}
+	if r.settings = []string{replicationSetting(*replication)}; w.example == "terasort" {
+		r.settings = []string{replicationSetting(1)} // as Hadoop's example has it
 	}
-	m, err := measure(command)
+	written := r.out
+	if e.local {
+		if r.in, err = localCopy(in); err != nil {
+			return m, err
+		}
+		written = "file://" + r.out
+	}
+	command, err := e.command(r)
 	if err != nil {
 		return m, err
 	}
-	if w.uber && e.tuned && !strings.Contains(m.clientOutput, "uber mode : true") {
+	if m, err = measure(command, !e.local); err != nil {
+		return m, err
+	}
+	if w.uber && e.name == "hadoop" && !strings.Contains(m.clientOutput, "uber mode : true") {
 		return m, errors.New("the job did not run in uber mode")
 	}
-	if err := readHDFS(out+"/part-*", w.check(in, e)); err != nil {
-		return m, fmt.Errorf("checking %s: %w", out, err)
+	if err := readHDFS(written+"/part-*", w.check(in, e)); err != nil {
+		return m, fmt.Errorf("checking %s: %w", written, err)
 	}
-	return m, hdfs(nil, "-rm", "-r", out)
+	return m, hdfs(nil, "-rm", "-r", written)
 }
 
 func names[T fmt.Stringer](all []T) string {

@@ -18,24 +18,34 @@ type measurement struct {
 	clientOutput string
 }
 
-func measure(command []string) (m measurement, err error) {
+// accountingDelay lets the NodeManagers report the last containers, which YARN charges for only then.
+const accountingDelay = 3 * time.Second
+
+func measure(command *exec.Cmd, onYARN bool) (m measurement, err error) {
 	c := cluster.Current()
 	stop, peak := make(chan struct{}), make(chan int64)
 	go func() { peak <- watchMemory(c, stop) }()
 	cpuBefore, began := machineCPU(), time.Now()
-	output, err := exec.Command(command[0], command[1:]...).CombinedOutput()
+	output, err := command.CombinedOutput()
 	m.wall, m.cpu = time.Since(began).Seconds(), machineCPU()-cpuBefore
 	close(stop)
 	m.peakMB, m.clientOutput = float64(<-peak)/(1<<20), string(output)
 	if err != nil {
 		return m, fmt.Errorf("%w\n%s", err, output)
 	}
+	if !onYARN {
+		return m, nil
+	}
 	m.localShare = float64(cluster.Counter(m.clientOutput, "Data-local map tasks")) / float64(cluster.Counter(m.clientOutput, "Launched map tasks"))
 	id := cluster.ApplicationID(m.clientOutput)
 	if id == "" {
 		return m, fmt.Errorf("the job did not run on YARN:\n%s", output)
 	}
-	app, err := c.AwaitEnd(id)
+	if _, err := c.AwaitEnd(id); err != nil {
+		return m, err
+	}
+	time.Sleep(accountingDelay)
+	app, err := c.Application(id)
 	m.memory = float64(app.MemorySeconds) / 1024
 	return m, err
 }

@@ -34,12 +34,21 @@ func report(w io.Writer, rows []row) error {
 	for _, r := range rows {
 		m := r.runs[len(r.runs)/2]
 		peak := slices.MaxFunc(r.runs, func(a, b measurement) int { return cmp.Compare(a.peakMB, b.peakMB) }).peakMB
-		fmt.Fprintf(table, "%s\t%s\t%.1f\t%.1f-%.1f (%d)\t%.1f\t%.0f\t%.0f%%\t%.0f\t", r.workload, r.engine,
-			m.wall, r.runs[0].wall, r.runs[len(r.runs)-1].wall, len(r.runs), m.cpu, m.memory, 100*m.localShare, peak)
+		fmt.Fprintf(table, "%s\t%s\t%.1f\t%.1f-%.1f (%d)\t%.1f\t%s\t%s\t%s\t", r.workload, r.engine,
+			m.wall, r.runs[0].wall, r.runs[len(r.runs)-1].wall, len(r.runs), m.cpu,
+			known("%.1f", m.memory), known("%.0f%%", 100*m.localShare), known("%.0f", peak))
 		if base, ok := bobbin[r.workload]; ok && r.engine != "bobbin" {
-			fmt.Fprintf(table, "%.1f, %.1f, %.1f", m.wall/base.wall, m.cpu/base.cpu, m.memory/base.memory)
+			fmt.Fprintf(table, "%.1f, %.1f, %s", m.wall/base.wall, m.cpu/base.cpu, known("%.1f", m.memory/base.memory))
 		}
 		fmt.Fprintln(table)
 	}
 	return table.Flush()
+}
+
+// known formats a figure, or a dash for one that the engine does not give.
+func known(format string, figure float64) string {
+	if figure > 0 {
+		return fmt.Sprintf(format, figure)
+	}
+	return "-"
 }
