@@ -21,6 +21,7 @@ type Config struct {
 	History    bool              // a job history server
 	OneRack    bool              // otherwise n3 has a rack of its own
 	SmallDisks bool              // each NodeManager directory is small enough to fill
+	Leisurely  bool              // its tests mostly wait for timeouts, so they run beside other clusters'
 	Settings   map[string]string // override all others
 }
 
@@ -39,10 +40,10 @@ var (
 	}}
 
 	// Faults notices failures within seconds, preempts, and enforces memory limits.
-	Faults = Config{Name: "faults", Version: latest, SmallDisks: true, Settings: merged(quickExpiry, policing)}
+	Faults = Config{Name: "faults", Version: latest, SmallDisks: true, Leisurely: true, Settings: merged(quickExpiry, policing, testableHDFS)}
 
 	// HA fails over by itself and keeps applications running when it does.
-	HA = Config{Name: "ha", Version: latest, HA: true}
+	HA = Config{Name: "ha", Version: latest, HA: true, Leisurely: true}
 
 	// Labelled can have nodes with the label "blue", and aggregates logs.
 	Labelled = Config{Name: "labelled", Version: latest, History: true, Settings: map[string]string{

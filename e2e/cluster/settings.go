@@ -28,6 +28,11 @@ var policing = map[string]string{
 	"yarn.resourcemanager.monitor.capacity.preemption.max_ignored_over_capacity":  "0",
 }
 
+var testableHDFS = map[string]string{
+	"dfs.namenode.redundancy.considerLoad": "false",                                    // or a busy DataNode is left out of pipelines
+	"hadoop.security.key.provider.path":    "jceks://file${hadoop.tmp.dir}/keys.jceks", // or encryption zones are ignored
+}
+
 // siteSettings is everything that the cluster's site files say.
 func (c *Cluster) siteSettings() map[string]string {
 	layers := []map[string]string{c.baseSettings()}

@@ -51,12 +51,19 @@ func test(patterns []string) error {
 			return err
 		}
 	}
+	background := make(chan error)
+	go func() { background <- runGroups(ctx, groups, true) }()
+	return errors.Join(runGroups(ctx, groups, false), <-background, ctx.Err())
+}
+
+// runGroups runs, one after another, either the leisurely groups or the rest.
+func runGroups(ctx context.Context, groups []group, leisurely bool) (err error) {
 	for _, g := range groups {
-		if ctx.Err() == nil {
+		if g.config.Leisurely == leisurely && ctx.Err() == nil {
 			err = errors.Join(err, g.run(ctx))
 		}
 	}
-	return errors.Join(err, ctx.Err())
+	return err
 }
 
 func stdout(cmd *exec.Cmd) (string, error) {
