@@ -37,7 +37,7 @@ type Job struct {
 	Out    string    // the output directory
 	Client *exec.Cmd // the process that submits and follows it
 
-	t        *testing.T
+	t        testing.TB
 	shape    Shape
 	clean    reference
 	settings []string
@@ -53,7 +53,7 @@ var (
 
 // New prepares a job with all gates open. Settings are as for -D. The first job of each shape is
 // preceded by the undisturbed one.
-func New(t *testing.T, shape Shape, settings ...string) *Job {
+func New(t testing.TB, shape Shape, settings ...string) *Job {
 	t.Helper()
 	referencesLock.Lock()
 	defer referencesLock.Unlock()
@@ -69,7 +69,7 @@ func New(t *testing.T, shape Shape, settings ...string) *Job {
 	return newJob(t, shape, references[shape], settings)
 }
 
-func newJob(t *testing.T, shape Shape, clean reference, settings []string) *Job {
+func newJob(t testing.TB, shape Shape, clean reference, settings []string) *Job {
 	return &Job{
 		Out: cluster.HDFSDir(t), t: t, shape: shape, clean: clean,
 		settings: slices.Concat(defaults, []string{fmt.Sprint("mapreduce.job.reduces=", shape.Reducers)}, settings),
