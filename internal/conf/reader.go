@@ -26,9 +26,12 @@ func (r *Reader) Err() error { return r.err }
 // Reject records that the value of key is bad. The problem reads like "is not a whole number".
 func (r *Reader) Reject(key, problem string) {
 	if r.err == nil {
-		r.err = fmt.Errorf("%s=%q (from %s) %s", currentName(key), r.c.Get(key, ""), r.c.Source(key), problem)
+		r.err = BadValue{fmt.Errorf("%s=%q (from %s) %s", currentName(key), r.c.Get(key, ""), r.c.Source(key), problem)}
 	}
 }
+
+// BadValue is the type of a Reader's error.
+type BadValue struct{ error }
 
 func (r *Reader) text(key string) string {
 	raw, _ := r.c.Raw(key)

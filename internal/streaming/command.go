@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/bobbin-mr/bobbin"
+	"github.com/bobbin-mr/bobbin/internal/conf"
 	"github.com/bobbin-mr/bobbin/internal/console"
 )
 
@@ -89,7 +90,9 @@ func runJob(ctx context.Context, o options) error {
 	}
 	defer c.Close()
 	h, err := Job.Start(ctx, c, struct{}{})
-	if errors.Is(err, os.ErrNotExist) {
+	if errors.As(err, new(conf.BadValue)) {
+		err = withStatus(statusFailed, err) // Hadoop finds out in its tasks
+	} else if errors.Is(err, os.ErrNotExist) {
 		err = withStatus(statusMissingFile, err)
 	}
 	if err != nil {

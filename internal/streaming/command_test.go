@@ -35,6 +35,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"does not start with a fun": {"-mapper", "cat", "-reducer", "aggregate"},
 		"code 5":                    {"-mapper", `sh -c "sleep 1000 & exit 5"`},
 		"more than 120 counters":    {"-mapper", `awk 'BEGIN { for (;;) print "reporter:counter:g,c" i++ ",1" | "cat >&2" }'`},
+		"_partition.lst":            {"-mapper", "cat", "-numReduceTasks", "2", "-partitioner", totalOrderPartitioner},
 		"keys must be in order":     {"-mapper", `printf b\na\n`, "-reducer", "NONE", "-outputformat", mapred + "MapFileOutputFormat"},
 	} {
 		t.Run(cause, func(t *testing.T) {
@@ -59,6 +60,7 @@ func TestRefusedBeforeSubmission(t *testing.T) {
 		"key.comparator.class":                  {"-Dmapred.output.key.comparator.class=com.example.Order"},
 		"LzoCodec":                              {"-Dmapred.output.compress=true", "-Dmapred.output.compression.codec=com.hadoop.compression.lzo.LzoCodec"},
 		"-k1,x is not of the form":              {"-mapper", "cat", "-partitioner", mapredLib + "KeyFieldBasedPartitioner", "-D", partitionerOptions + "=-k1,x"},
+		"mapreduce.task.io.sort.mb":             {"-Dio.sort.mb=3000"},
 		"cannot ship":                           {"-files", "absent"},
 		"would both be named":                   {"-files", "m.sh#r.sh", "-file", "bin/r.sh"},
 		"stream.recordreader.end":               {"-inputreader", "StreamXmlRecordReader,begin=<a>"},

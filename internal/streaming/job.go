@@ -83,7 +83,16 @@ func define(j *bobbin.Job, s settings) {
 	}
 	s.leaveRoomForChild()
 	shuffle := s.shuffle(j, shuffled)
+	ranges := s.keyRanges(shuffled.key)
+	if ranges != nil {
+		shuffle.Partition = ranges.partition
+	}
 	bobbin.Map(shuffle, in, func(t *bobbin.Task, in records, emit func(key, value []byte)) error {
+		if ranges != nil {
+			if err := ranges.load(t); err != nil {
+				return err
+			}
+		}
 		return mapStep(t, in, shuffled.checked(mapper, emit))
 	})
 	if s.String(combiner.classSetting(), "") != "" {

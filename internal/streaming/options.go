@@ -10,6 +10,7 @@ type arity int
 const (
 	noValue arity = iota + 1
 	oneValue
+	repeatable // has one value each time
 	manyValues
 	generic // has one value, and goes to bobbin.ParseOptions
 )
@@ -19,8 +20,8 @@ var arities = map[string]arity{
 
 	"output": oneValue, "mapper": oneValue, "combiner": oneValue, "reducer": oneValue, "partitioner": oneValue,
 	"inputformat": oneValue, "outputformat": oneValue, "inputreader": oneValue, "numReduceTasks": oneValue, "io": oneValue,
-	"cmdenv": oneValue, "mapdebug": oneValue, "reducedebug": oneValue, "jobconf": oneValue, "dfs": oneValue,
-	"additionalconfspec": oneValue, "libjars": oneValue, "tokenCacheFile": oneValue,
+	"cmdenv": repeatable, "mapdebug": oneValue, "reducedebug": oneValue, "jobconf": repeatable, "dfs": oneValue,
+	"additionalconfspec": oneValue, "libjars": repeatable, "tokenCacheFile": oneValue,
 
 	"lazyOutput": noValue, "background": noValue, "verbose": noValue, "debug": noValue, "info": noValue, "help": noValue,
 

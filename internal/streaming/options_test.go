@@ -12,16 +12,20 @@ import (
 func TestCommandLineBecomesHadoopsSettings(t *testing.T) {
 	o, err := parseOptions([]string{
 		"-jobconf", "x=old", "-input", "a,{b,c}", "d", "-D", "x=new", "--output=out", "-output", "ignored", "-mapper", `"m.py -n 1"`,
-		"-Dmapred.job.name=late", "-reducer", "aggregate", "-file", "m.py", "r.py", "-files", "hdfs:///f#g", "-lazyOutput",
+		"-Dmapred.job.name=late", "-reducer", "aggregate", "-file", "m.py", "r.py", "-files", "hdfs:///f%20f#g", "-lazyOutput",
 		"-inputformat", "KeyValueTextInputFormat", "-io", "rawbytes", "-cmdenv", "A=1", "-cacheArchive", "/z.zip#z", "-dfs", "hdfs://nn",
 	})
 	noError(t, err)
-	client, err := o.translate(func(warning string) { t.Error(warning) })
+	var warnings []string
+	client, err := o.translate(func(warning string) { warnings = append(warnings, warning) })
 	noError(t, err)
+	if len(warnings) != 1 || !strings.HasPrefix(warnings[0], "-output is given more than once") {
+		t.Errorf("the warnings are %q", warnings)
+	}
 	for name, want := range map[string]string{
 		"x": "old", "mapreduce.job.name": "late", inputsSetting: `a,{b\,c},d`, outputSetting: "out", "fs.defaultFS": "hdfs://nn",
 		"mapred.mapper.class": "org.apache.hadoop.streaming.PipeMapper", "stream.map.streamprocessor": "m.py+-n+1",
-		"mapred.combiner.class": aggregateCombiner, "tmpfiles": "hdfs:///f#g,m.py,r.py", cacheArchiveSetting: "/z.zip#z",
+		"mapred.combiner.class": aggregateCombiner, "tmpfiles": "hdfs:///f f#g,m.py,r.py", cacheArchiveSetting: "/z.zip#z",
 		outputFormatSetting: lazyOutputFormat, lazyFormatSetting: textOutputFormat, "stream.reduce.input": "rawbytes",
 		inputFormatSetting: "org.apache.hadoop.mapred.KeyValueTextInputFormat", environmentSetting: "HADOOP_ROOT_LOGGER= A=1",
 	} {

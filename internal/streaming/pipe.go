@@ -17,7 +17,7 @@ import (
 )
 
 // lastWordsDelay is how long a failed command's pipes are read, which a process that left its group may hold open.
-const lastWordsDelay = 2 * time.Second
+const lastWordsDelay = 10 * time.Second
 
 // A pipe is a step that runs a command.
 type pipe struct {

@@ -101,6 +101,7 @@ func (s settings) keyFields(setting, options string) *keyfield.Spec {
 var partitioners = map[string]func(settings, *class) func(key []byte) int32{
 	mapredLib + "HashPartitioner":          func(_ settings, key *class) func([]byte) int32 { return key.hash },
 	mapredLib + "KeyFieldBasedPartitioner": settings.keyFieldHash,
+	totalOrderPartitioner:                  func(settings, *class) func([]byte) int32 { return nil }, // see keyRanges
 	mapredLib + "BinaryPartitioner":        settings.binaryHash,
 }
 

@@ -29,7 +29,7 @@ func (o options) client() (bobbin.Options, error) {
 	for _, setting := range o.values["jobconf"] {
 		args = append(args, "-D", setting)
 	}
-	for _, files := range slices.Concat(o.values["file"], o.values["libjars"]) {
+	for _, files := range o.values["libjars"] {
 		args = append(args, "-files", files)
 	}
 	client, _, err := bobbin.ParseOptions(args)
@@ -54,11 +54,16 @@ func (o options) translate(warn func(string)) (bobbin.Options, error) {
 		return client, errors.New("-output is required")
 	}
 	t := translation{o, client.Settings, warn}
-	t.addToList(filesSetting, client.Files)
-	t.addToList(archivesSetting, client.Archives)
+	t.addToList(filesSetting, slices.Concat(fromURIs(client.Files), o.values["file"]))
+	t.addToList(archivesSetting, fromURIs(client.Archives))
 	client.Files, client.Archives = nil, nil
 	t.addToList(cacheFilesSetting, o.values["cacheFile"])
 	t.addToList(cacheArchiveSetting, o.values["cacheArchive"])
+	for name, values := range o.values {
+		if arities[name] == oneValue && len(slices.Compact(slices.Clone(values))) > 1 {
+			warn(fmt.Sprintf("-%s is given more than once; as in Hadoop, the first counts", name))
+		}
+	}
 	if o.has("libjars") {
 		warn("-libjars only ships its jars, as -files does: no Java class in them is run")
 	}
@@ -78,6 +83,16 @@ func (o options) translate(warn func(string)) (bobbin.Options, error) {
 	t.formats()
 	t.steps()
 	return client, cmp.Or(t.inputs(), t.environment(), t.checkReducers())
+}
+
+// fromURIs decodes escapes such as %20, which Hadoop needs in -files. A % that starts none stays.
+func fromURIs(paths []string) []string {
+	for i, path := range paths {
+		if decoded, err := url.PathUnescape(path); err == nil {
+			paths[i] = decoded
+		}
+	}
+	return paths
 }
 
 func (t translation) addToList(setting string, items []string) {

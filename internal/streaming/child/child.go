@@ -91,6 +91,9 @@ func (p *Process) Kill() {
 			_ = syscall.Kill(-p.guard.Process.Pid, syscall.SIGKILL)
 			_ = p.guard.Wait()
 		}
+		if p.cmd != nil && p.cmd.Process != nil {
+			_ = p.cmd.Process.Kill() // it may have left the group, as timeout(1) does
+		}
 	})
 }
 
