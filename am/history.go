@@ -3,6 +3,7 @@ package am
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/chronicle"
@@ -19,6 +20,12 @@ const (
 // startHistory drafts the job's history while its output is committed, which seldom changes the verdict.
 // The function that it returns publishes the history and gives its URL. No failure here fails the job.
 func (r *runner) startHistory(v *journal.Verdict) (publish func() (url string)) {
+	if v.Master != r.site.appAttempt {
+		results, _ := r.staging.Results(r.ctx) // without them the history only lacks attempts
+		for i := range results {
+			r.chronicle.Recovered(&results[i])
+		}
+	}
 	r.chronicle.Settled(v.Outcome)
 	if !r.site.onCluster() {
 		return func() string { return "" }
@@ -27,14 +34,12 @@ func (r *runner) startHistory(v *journal.Verdict) (publish func() (url string)) 
 		draft *history.Draft
 		err   error
 	)
-	record, drafted := r.historyRecord(v), make(chan struct{})
+	record := r.historyRecord(v)
 	write := func(ctx context.Context) { draft, err = history.Write(ctx, r.job.fs, record) }
-	go func() {
-		defer close(drafted)
-		r.withHistoryTimeout(write)
-	}()
+	r.drafting.Go(func() { r.withHistoryTimeout(write) })
 	return func() string {
-		<-drafted
+		began := time.Now()
+		r.drafting.Wait()
 		if chronicle.StateOf(v.Outcome) != record.Job.State {
 			record = r.historyRecord(v)
 			r.withHistoryTimeout(write)
@@ -46,6 +51,7 @@ func (r *runner) startHistory(v *journal.Verdict) (publish func() (url string)) 
 			r.notice(fmt.Sprintf("the job's history could not be written (%s): %v", history.DirSetting, err))
 			return ""
 		}
+		slog.Info("wrote the history", "delay", time.Since(began))
 		return history.URL(r.job.conf, r.job.Job)
 	}
 }

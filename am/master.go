@@ -32,6 +32,7 @@ type master struct {
 	began    time.Time
 	end      chan sched.Finish
 	cleaning sync.WaitGroup
+	drafting sync.WaitGroup // the history
 
 	chronicle *chronicle.Chronicle
 

@@ -74,6 +74,8 @@ func newRig(tb testing.TB, nodes, maps, reducers int) *rig {
 	r := &rig{job: j, nodes: nodes, out: filepath.Join(dir, "out"), hook: func(string) error { return nil }}
 	j.Job, j.Reducers, j.Racks = ids.Job{Cluster: 1700000000000, Seq: 1}, reducers, map[string]string{}
 	j.Dir, j.OutputDirs = "file:"+filepath.Join(dir, "staging"), []string{"file:" + r.out}
+	j.conf.Set("mapreduce.job.user.name", "user")
+	j.conf.Set("mapreduce.jobhistory.intermediate-done-dir", filepath.Join(dir, "history"))
 	if err := j.fs.MkdirAll(tb.Context(), j.Dir, 0); err != nil {
 		tb.Fatal(err)
 	}
@@ -98,7 +100,7 @@ func (r *rig) attempt(id ids.Attempt) error {
 func (r *rig) runMaster(ctx context.Context, appAttempt int) error {
 	s := &site{driver: &simulated{rig: r}, listener: must(listen(driver.Loopback, nil)), appAttempt: appAttempt, restarts: true}
 	s.schedule, s.ownsFiles = r.schedule(appAttempt), func() bool { return true }
-	s.schedule.RampUp, s.schedule.Frugal = 0.5, true
+	s.schedule.RampUp, s.schedule.Frugal, s.home.Container = 0.5, true, "container_0"
 	return run(ctx, r.job, s)
 }
 

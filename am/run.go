@@ -19,6 +19,7 @@ import (
 // commit or abort, mark the commit, publish the history, unregister, and only then remove the staging directory.
 func run(ctx context.Context, j *job, s *site) error {
 	m := newMaster(ctx, j, s)
+	defer m.drafting.Wait()
 	defer m.abandon(nil)
 	defer func() { _ = s.listener.Close() }()
 	clients := m.serveHadoopClients(s)
