@@ -48,7 +48,7 @@ var (
 	// Labelled can have nodes with the label "blue", and aggregates logs.
 	Labelled = Config{Name: "labelled", Version: latest, History: true, Settings: map[string]string{
 		"yarn.node-labels.enabled":                                     "true",
-		"yarn.node-labels.fs-store.root-dir":                           "/node-labels",
+		"yarn.node-labels.fs-store.root-dir":                           "file://${hadoop.tmp.dir}/node-labels",
 		"yarn.log-aggregation-enable":                                  "true",
 		capacity + "root.accessible-node-labels.blue.capacity":         "100",
 		capacity + "root.default.accessible-node-labels":               "blue",
