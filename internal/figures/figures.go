@@ -2,7 +2,6 @@
 package figures
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -18,7 +17,7 @@ func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
 func Duration(d time.Duration) string {
 	switch {
 	case d < time.Second:
-		return fmt.Sprintf("%d ms", d.Milliseconds())
+		return d.Round(time.Millisecond).String()
 	case d < time.Minute:
 		return d.Round(100 * time.Millisecond).String()
 	}

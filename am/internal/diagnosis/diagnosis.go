@@ -134,7 +134,7 @@ func (j Job) tinyInputs() string {
 		return ""
 	}
 	return fmt.Sprintf("Tiny inputs: %s files of %s on average each took a map of their own. Pack them: wrap the input in bobbin.Packed, "+
-		"or in Streaming use -inputformat CombineTextInputFormat.", figures.Count(tiny), figures.Bytes(bytes/int64(tiny)))
+		"or in Streaming set bobbin.streaming.pack=true.", figures.Count(tiny), figures.Bytes(bytes/int64(tiny)))
 }
 
 func (j Job) memory(s *stage, peak counters.ID, containerMB int) string {

@@ -93,7 +93,7 @@ func (v *view) header(name string) {
 		v.add(`<a class="end" href="?paused=1">Pause updates</a>`)
 	}
 	v.add(`</nav></header><main><h1><span id="name">%s</span> %s</h1>`, j.Name, badge(j.State))
-	v.add(`<p class="dim">%s · %s · queue %s · started %s · %s so far`,
+	v.add(`<p class="dim">%s · %s · queue %s · started %s · ran for %s`,
 		j.ID, j.User, j.Queue, j.Started.Format("2006-01-02 15:04:05 MST"), v.elapsed(j.Started, j.Finished))
 	if j.AppAttempt > 1 {
 		v.add(" · master's attempt %d", j.AppAttempt)

@@ -1,0 +1,151 @@
+//go:build e2e
+
+package insight
+
+import (
+	"bufio"
+	"html"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/bobbin-mr/bobbin/e2e/cluster"
+	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/login"
+	"github.com/bobbin-mr/bobbin/internal/yarnsite"
+	"github.com/bobbin-mr/bobbin/yarnrpc"
+)
+
+// browse returns the document as Chromium has it once the page has loaded.
+func browse(t *testing.T, url string) string {
+	t.Helper()
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--dump-dom",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	cmd := exec.Command("chromium", append(args, url)...)
+	cmd.Env = append(os.Environ(), "TMPDIR=/tmp") // the path of its socket must be short
+	return cluster.Output(t, cmd)
+}
+
+type answer struct {
+	status int
+	host   string // that gave it
+}
+
+// get follows redirects, and keeps cookies meanwhile.
+func get(t *testing.T, url string, cookies ...*http.Cookie) (got answer, body string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	cluster.Must(t, err)
+	jar, err := cookiejar.New(nil)
+	cluster.Must(t, err)
+	jar.SetCookies(request.URL, cookies)
+	reply, err := (&http.Client{Jar: jar}).Do(request)
+	cluster.Must(t, err)
+	defer reply.Body.Close()
+	text, err := io.ReadAll(reply.Body)
+	cluster.Must(t, err)
+	return answer{reply.StatusCode, reply.Request.URL.Host}, string(text)
+}
+
+func link(t *testing.T, page, label string) string {
+	t.Helper()
+	match := regexp.MustCompile(`<a href="([^"]*)">` + label + "</a>").FindStringSubmatch(page)
+	if match == nil {
+		t.Fatalf("no link %q in:\n%s", label, page)
+	}
+	return html.UnescapeString(match[1])
+}
+
+// asText is the hostile string as a browser writes a text node.
+var asText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(hostile)
+
+func TestThePageThroughTheProxy(t *testing.T) {
+	j := newJob(t, "a", "fail once", "bb").detach("mapreduce.job.reduces=3", "mapreduce.job.name="+hostile, "mapreduce.job.ubertask.enable=false")
+	root, as := j.awaitMaps().Page, "&user.name="+j.owner
+	cluster.Await(t, "the other reducers to finish", func() bool {
+		_, body := get(t, root+"?"+as)
+		return strings.Contains(body, "2 of 3 done")
+	})
+	page := browse(t, root+"?paused=1"+as)
+	contains(t, page, `<span id="name">`+asText+"</span>", "<title>"+asText, "3 of 3 done", `<rect class="failed"`, `<rect class="reduce"`,
+		"Partition sizes", "panic: "+asText, "insight.obey", "<caption>"+asText, "Map input records")
+	if strings.Contains(page, "<img") {
+		t.Error("a name became an element")
+	}
+	_, list := get(t, root+link(t, page, "1 running")+as)
+	_, failure := get(t, root+link(t, page, `m_\d+_0`)+as)
+	contains(t, html.UnescapeString(list), "at the gate "+hostile)
+	contains(t, failure, j.In+"/01", "bobbin logs attempt_")
+	if !secure() { // where a NodeManager needs Hadoop's native library to serve logs
+		_, logs := get(t, link(t, page, "logs")+"/stderr?start=0"+as)
+		contains(t, logs, "stderr of fail once")
+	}
+}
+
+func TestOnlyViewersSeeThePage(t *testing.T) {
+	j := newJob(t, "line").detach("mapreduce.cluster.acls.enabled=true", "mapreduce.job.acl-view-job=carol")
+	root := j.awaitMaps().Page
+	app, err := yarnrpc.ParseApplicationID(strings.Replace(j.id, "job", "application", 1))
+	cluster.Must(t, err)
+	// Under Kerberos the proxy first warns whoever does not own the job.
+	warned := &http.Cookie{Name: "checked_" + app.String(), Value: "true"}
+	answers := map[string]int{j.owner: http.StatusOK, "carol": http.StatusOK, "bob": http.StatusForbidden}
+	if secure() { // that cluster's proxy authenticates nobody, and believes no user.name
+		answers = map[string]int{j.owner: http.StatusForbidden}
+	}
+	for user, want := range answers {
+		if reply, body := get(t, root+"?user.name="+user, warned); reply.status != want || strings.Contains(body, "Counters") != (want == http.StatusOK) {
+			t.Errorf("%s gets %d:\n%.500s", user, reply.status, body)
+		}
+	}
+
+	settings, err := conf.Load(cluster.Current().ConfDir())
+	cluster.Must(t, err)
+	user, err := login.Current(settings)
+	cluster.Must(t, err)
+	rm, err := yarnsite.Client(settings, user)
+	cluster.Must(t, err)
+	defer rm.Close()
+	report, err := rm.Report(t.Context(), app)
+	cluster.Must(t, err)
+	reply, body := get(t, report.OriginalTrackingURL, &http.Cookie{Name: "proxy-user", Value: j.owner})
+	if !strings.HasPrefix(root, "http://"+reply.host) || strings.Contains(body, "Counters") {
+		t.Errorf("naming the owner at the master's own port led to %s:\n%.500s", reply.host, body)
+	}
+}
+
+func TestThePageOfAnEmbeddedJobWithManyTasks(t *testing.T) {
+	j := newJob(t)
+	j.In, j.Out = filepath.Join(t.TempDir(), "in"), filepath.Join(t.TempDir(), "out")
+	cluster.Must(t, os.WriteFile(j.In, []byte(strings.Repeat("line\n", 1600)), 0o644))
+	cmd := j.command("mapreduce.framework.name=local", "fs.defaultFS=file:///", "mapreduce.input.fileinputformat.split.maxsize=5")
+	stderr, err := cmd.StderrPipe()
+	cluster.Must(t, err)
+	cluster.Must(t, cmd.Start())
+	defer func() { _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait() }()
+	var root string
+	for lines := bufio.NewScanner(stderr); root == "" && lines.Scan(); {
+		_, root, _ = strings.Cut(lines.Text(), "The url to track the job: ")
+	}
+	go func() { _, _ = io.Copy(io.Discard, stderr) }()
+	cluster.Await(t, "the maps to finish", func() bool {
+		_, body := get(t, root)
+		return strings.Contains(body, "1,600 of 1,600 done")
+	})
+	contains(t, browse(t, root+"?paused=1"), "Darker is more attempts", ">localhost</a>", `<rect class="map"`)
+	_, list := get(t, root+"?view=attempts&kind=map")
+	_, last := get(t, root+link(t, list, "last"))
+	contains(t, last, "1,501–1,600 of 1,600", "m_001599_0")
+}
