@@ -50,11 +50,24 @@ func (s *submission) saveReplay(parent string, failed ids.Attempt) (command stri
 	if err := os.WriteFile(file, data, 0o600); err != nil {
 		return "", errors.Join(err, os.RemoveAll(dir))
 	}
-	// "yarn jar", "bobbin run" and "go run" delete the program when it ends.
-	if kept := filepath.Join(dir, filepath.Base(program)); strings.HasPrefix(program, os.TempDir()) && os.Link(program, kept) == nil {
-		program = kept
+	// "yarn jar", "bobbin run" and "go run" delete the program when it ends. Java does not heed TMPDIR.
+	if strings.HasPrefix(program, os.TempDir()) || strings.HasPrefix(program, "/tmp/") {
+		if program, err = keepProgram(program, dir); err != nil {
+			return "", errors.Join(err, os.RemoveAll(dir))
+		}
 	}
 	return staging.EnvReplay + "=" + shellWord(file) + " " + shellWord(program), nil
+}
+
+func keepProgram(program, dir string) (kept string, err error) {
+	if kept = filepath.Join(dir, filepath.Base(program)); os.Link(program, kept) == nil {
+		return kept, nil
+	}
+	data, err := os.ReadFile(program)
+	if err != nil {
+		return "", err
+	}
+	return kept, os.WriteFile(kept, data, 0o700)
 }
 
 func (s *submission) describeReplay(failed ids.Attempt) ([]byte, error) {
