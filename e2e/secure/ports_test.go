@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
@@ -72,6 +74,13 @@ func TestEmbeddedMasterRefusesStrangers(t *testing.T) {
 	job := rig.New(t, 1, 10)
 	worker := job.Hold("-jt", "local")[0]
 	credentials := rig.Credentials(t, worker)
+	tokens := rig.Variable(t, worker, umbilical.EnvTokenFile)
+	for path, want := range map[string]os.FileMode{tokens: 0o600, filepath.Dir(tokens): 0o700} {
+		info, err := os.Stat(path)
+		if cluster.Must(t, err); info.Mode().Perm() != want {
+			t.Errorf("%s has mode %v", path, info.Mode())
+		}
+	}
 	onlyItsJobReachesTheMaster(t, rig.Variable(t, worker, umbilical.EnvMaster), credentials.Secrets[umbilical.JobSecret], map[string][]byte{})
 	job.Succeeds("alice")
 }

@@ -3,6 +3,7 @@
 package logins
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,8 +11,9 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
-	"github.com/bobbin-mr/bobbin/hadoopproto"
-	"github.com/bobbin-mr/bobbin/ipc"
+	"github.com/bobbin-mr/bobbin/internal/fs"
+	"github.com/bobbin-mr/bobbin/internal/writable"
+	"github.com/bobbin-mr/bobbin/internal/yarnsite"
 )
 
 func TestKindsOfTicketCache(t *testing.T) {
@@ -86,16 +88,21 @@ func TestProxyUser(t *testing.T) {
 	mustSay(t, newCaller(t).callResourceManager(), "is not allowed to impersonate hadoop")
 }
 
-func TestTokenFileFromJava(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "tokens")
-	cluster.Current().Run(t, "hadoop", "org.apache.hadoop.hdfs.tools.DelegationTokenFetcher", "--renewer", "hadoop", path)
-	t.Setenv("HADOOP_TOKEN_FILE_LOCATION", path)
-	emptyCache(t)
-	c := newCaller(t)
-	c.mustBeNamed(t, "alice")
-	request := &hadoopproto.GetBlockLocationsRequestProto{Src: new("/absent"), Offset: new(uint64(0)), Length: new(uint64(1))}
-	if err := c.callNameNode("getBlockLocations", request, &hadoopproto.GetBlockLocationsResponseProto{}); !ipc.IsRemote(err, "FileNotFoundException") {
-		t.Errorf("a call by token: %v", err)
+func TestRenewerOfTokens(t *testing.T) {
+	for excluded, want := range map[string]string{"elsewhere": "hadoop", "elsewhere," + master: ""} {
+		c := newCaller(t, "mapreduce.job.hdfs-servers.token-renewal.exclude="+excluded)
+		renewer, err := yarnsite.Renewer(c.conf, c.user)
+		cluster.Must(t, err)
+		files := fs.New(c.conf, c.user)
+		t.Cleanup(files.Close)
+		tokens, err := files.DelegationTokens(t.Context(), renewer, []string{"/a", "file:/b", "/c"})
+		if len(tokens) != 1 {
+			t.Fatalf("%v, %v", tokens, err)
+		}
+		d := writable.NewDecoder(tokens[0].Identifier)
+		if _, _, got := d.Byte(), d.Text(), string(d.Text()); got != want {
+			t.Errorf("excluding %s, the renewer is %q", excluded, got)
+		}
 	}
 }
 
@@ -167,10 +174,11 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		mustSay(t, newCaller(t).callResourceManager(), "cannot reach a KDC", "127.0.0.1:1", os.Getenv("KRB5_CONFIG"))
 	})
 	t.Run("silent KDC", func(t *testing.T) {
-		cluster.Must(t, cluster.Current().Pause(cluster.Master, cluster.KDC))
-		err := newCaller(t).callResourceManager()
-		cluster.Must(t, cluster.Current().Resume(cluster.Master, cluster.KDC))
-		mustSay(t, err, "cannot reach a KDC", master+":88")
+		silent, err := net.Listen("tcp", "127.0.0.1:0")
+		cluster.Must(t, err)
+		defer silent.Close()
+		useKrb5Conf(t, "[realms]\n%s = {\nkdc = %s\n}\n", cluster.Realm, silent.Addr())
+		mustSay(t, newCaller(t, withKeytab("bob"+realm, bob)...).callResourceManager(), "cannot reach a KDC", silent.Addr().String())
 	})
 	t.Run("other protection", func(t *testing.T) {
 		mustSay(t, newCaller(t, "hadoop.rpc.protection=integrity,authentication").callResourceManager(), "hadoop.rpc.protection", `"privacy" on the server`)

@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
 	"github.com/bobbin-mr/bobbin/hadoopproto"
 	"github.com/bobbin-mr/bobbin/internal/conf"
@@ -54,7 +52,8 @@ func withKeytab(principal, keytab string) []string {
 	return []string{"bobbin.kerberos.principal=" + principal, "bobbin.kerberos.keytab=" + keytab}
 }
 
-func (c caller) callNameNode(method string, request, reply proto.Message) error {
+// seenAs returns whom the NameNode takes the caller for, which it writes into the tokens that it issues.
+func (c caller) seenAs() (string, error) {
 	client := ipc.NewClient(c.user.Options(login.Service{
 		Name:         "the NameNode",
 		Addresses:    []string{strings.TrimPrefix(c.conf.Get("fs.defaultFS", ""), "hdfs://")},
@@ -63,13 +62,8 @@ func (c caller) callNameNode(method string, request, reply proto.Message) error 
 		TokenKind:    "HDFS_DELEGATION_TOKEN",
 	}))
 	defer client.Close()
-	return client.Call(context.Background(), method, request, reply)
-}
-
-// seenAs returns whom the NameNode takes the caller for, which it writes into the tokens that it issues.
-func (c caller) seenAs() (string, error) {
 	var reply hadoopproto.GetDelegationTokenResponseProto
-	err := c.callNameNode("getDelegationToken", &hadoopproto.GetDelegationTokenRequestProto{Renewer: new("")}, &reply)
+	err := client.Call(context.Background(), "getDelegationToken", &hadoopproto.GetDelegationTokenRequestProto{Renewer: new("")}, &reply)
 	d := writable.NewDecoder(reply.Token.GetIdentifier())
 	_, owner, _, realUser := d.Byte(), string(d.Text()), d.Text(), string(d.Text())
 	if realUser != "" {
