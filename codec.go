@@ -54,9 +54,7 @@ func (c Codec[T]) check() error {
 
 const textClass = "org.apache.hadoop.io.Text"
 
-// Text is Hadoop's Text. It carries any bytes, UTF-8 or not.
-// A decoded slice is borrowed: it is valid until the next record is read.
-var Text = Codec[[]byte]{
+var textCodec = Codec[[]byte]{
 	class:  textClass,
 	encode: writable.AppendText,
 	decode: decodeText,
@@ -65,8 +63,7 @@ var Text = Codec[[]byte]{
 	order:  record.Order{Layout: record.Text},
 }
 
-// String is Text as a Go string. It is safe to keep, and costs an allocation for each record read.
-var String = Codec[string]{
+var stringCodec = Codec[string]{
 	class:  textClass,
 	encode: writable.AppendString,
 	decode: func(data []byte) (string, error) {
@@ -78,8 +75,7 @@ var String = Codec[string]{
 	order: record.Order{Layout: record.Text},
 }
 
-// Long is Hadoop's LongWritable.
-var Long = Codec[int64]{
+var longCodec = Codec[int64]{
 	class:  "org.apache.hadoop.io.LongWritable",
 	encode: func(dst []byte, v int64) []byte { return binary.BigEndian.AppendUint64(dst, uint64(v)) },
 	decode: func(data []byte) (int64, error) {

@@ -23,26 +23,20 @@ func (c Codec[T]) WithClass(javaClass string) Codec[T] {
 	return c
 }
 
-// Hadoop's Writables for whole numbers. [Long] is another.
 var (
-	Byte  = signedCodec[int8]("ByteWritable", 1)
-	Short = signedCodec[int16]("ShortWritable", 2)
-	Int   = signedCodec[int32]("IntWritable", 4)
-	VInt  = variableCodec[int32]("VIntWritable")
-	VLong = variableCodec[int64]("VLongWritable")
-)
+	byteCodec  = signedCodec[int8]("ByteWritable", 1)
+	shortCodec = signedCodec[int16]("ShortWritable", 2)
+	intCodec   = signedCodec[int32]("IntWritable", 4)
+	vintCodec  = variableCodec[int32]("VIntWritable")
+	vlongCodec = variableCodec[int64]("VLongWritable")
 
-// Hadoop's FloatWritable and DoubleWritable. As keys, -0 sorts before 0, and NaN last.
-var (
-	Float = floatCodec("FloatWritable", 4, 0x7fc00000,
+	singleCodec = floatCodec("FloatWritable", 4, 0x7fc00000,
 		func(v float32) uint64 { return uint64(math.Float32bits(v)) },
 		func(bits uint64) float32 { return math.Float32frombits(uint32(bits)) })
-	Double = floatCodec("DoubleWritable", 8, 0x7ff8000000000000, math.Float64bits, math.Float64frombits)
+	doubleCodec = floatCodec("DoubleWritable", 8, 0x7ff8000000000000, math.Float64bits, math.Float64frombits)
 )
 
-// Bytes is Hadoop's BytesWritable, which prints in hexadecimal.
-// A decoded slice is borrowed: it is valid until the next record is read.
-var Bytes = Codec[[]byte]{
+var bytesCodec = Codec[[]byte]{
 	class: bytesClass,
 	encode: func(dst, v []byte) []byte {
 		return append(binary.BigEndian.AppendUint32(dst, uint32(len(v))), v...)
@@ -60,8 +54,7 @@ func decodeBytes(data []byte) ([]byte, error) {
 	return data[4:len(data):len(data)], nil
 }
 
-// Bool is Hadoop's BooleanWritable.
-var Bool = Codec[bool]{
+var boolCodec = Codec[bool]{
 	class: writable.Package + "BooleanWritable",
 	encode: func(dst []byte, v bool) []byte {
 		if v {
@@ -80,8 +73,7 @@ var Bool = Codec[bool]{
 	order: record.Order{Layout: record.Raw},
 }
 
-// Null is Hadoop's NullWritable, a key or value with no bytes. [TextOutput] leaves it out, with the separator.
-var Null = Codec[struct{}]{
+var nullCodec = Codec[struct{}]{
 	class:  nullClass,
 	encode: func(dst []byte, _ struct{}) []byte { return dst },
 	decode: func(data []byte) (struct{}, error) {
