@@ -27,6 +27,26 @@ func clusterPlatform(flags *flag.FlagSet) *platform {
 	return cluster
 }
 
+// bundledBuild returns the build of bobbin for another platform that a release has beside this one, or "".
+func bundledBuild(target platform) string {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	bundled := filepath.Join(filepath.Dir(self), "bobbin-"+target.os+"-"+target.arch)
+	if _, statErr := os.Stat(bundled); err != nil || statErr != nil {
+		return ""
+	}
+	return bundled
+}
+
+// shipLinuxBuild has the jobs of a bobbin that cannot run on the nodes take its bundled build for amd64.
+func shipLinuxBuild() {
+	if thisMachine.os != "linux" && os.Getenv(clusterBinaryVariable) == "" {
+		_ = os.Setenv(clusterBinaryVariable, bundledBuild(platform{"linux", "amd64"})) // the name is valid
+	}
+}
+
 // build compiles a main package, given as a directory, an import path or a Go file, into a static
 // program somewhere under dir.
 func build(pkg string, target platform, dir string) (program string, err error) {

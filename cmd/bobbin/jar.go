@@ -68,6 +68,9 @@ func findOrBuild(source string, cluster platform, dir string) (program string, e
 	if source == "" && cluster == thisMachine {
 		return os.Executable()
 	}
+	if bundled := bundledBuild(cluster); source == "" && bundled != "" {
+		return bundled, nil
+	}
 	if info, err := os.Stat(source); err == nil && !info.IsDir() && !strings.HasSuffix(source, ".go") {
 		return source, nil
 	}

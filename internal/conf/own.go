@@ -30,6 +30,9 @@ var own = []string{
 	"bobbin.streaming.trailing.separator",
 }
 
+// Own returns the names of bobbin's own settings.
+func Own() []string { return slices.Clone(own) }
+
 // Misspelt returns a warning for each setting that seems meant as one of bobbin's own, and is not.
 func (c *Conf) Misspelt() (warnings []string) {
 	const prefix, longest = "bobbin.", 100
