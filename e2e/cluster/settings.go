@@ -29,8 +29,7 @@ var policing = map[string]string{
 }
 
 var testableHDFS = map[string]string{
-	"dfs.namenode.redundancy.considerLoad": "false",                                    // or a busy DataNode is left out of pipelines
-	"hadoop.security.key.provider.path":    "jceks://file${hadoop.tmp.dir}/keys.jceks", // or encryption zones are ignored
+	"hadoop.security.key.provider.path": "jceks://file${hadoop.tmp.dir}/keys.jceks", // or encryption zones are ignored
 }
 
 // siteSettings is everything that the cluster's site files say.
@@ -64,6 +63,7 @@ func (c *Cluster) baseSettings() map[string]string {
 		"dfs.replication":                       "2",
 		"dfs.namenode.safemode.extension":       "0",
 		"dfs.namenode.fs-limits.min-block-size": "512",
+		"dfs.namenode.redundancy.considerLoad":  "false", // or a busy DataNode is left out, and a file lacks a replica or its parity
 
 		"yarn.resourcemanager.hostname":                  master,
 		"yarn.resourcemanager.connect.retry-interval.ms": "1000",
