@@ -121,3 +121,9 @@ func TestKillingAJobThatYARNHasNotStarted(t *testing.T) {
 	j.leavesNothing()
 	contains(t, run(t, 1, tool(t, "status", "job_1700000000000_0001")), "does not know the application")
 }
+
+func TestAStreamingJobDetaches(t *testing.T) {
+	j := newJob(t, "line")
+	id := cluster.Output(t, tool(t, "streaming", "-Dbobbin.client.detach=true", "-input", j.In, "-output", j.Out, "-mapper", "cat"))
+	contains(t, run(t, 0, tool(t, "status", "--wait", id)), "SUCCEEDED")
+}

@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 		})
 	}
 	if cluster.Inside() && secure() { // these have nothing to do with security
-		os.Args = append(os.Args, "-test.skip=Embedded|Profiles")
+		os.Args = append(os.Args, "-test.skip=Embedded|Profiles|Streaming")
 	}
 	cluster.Main(m, cluster.Plain, cluster.Secure("privacy"))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/internal/conf"
 	"github.com/bobbin-mr/bobbin/internal/console"
+	"github.com/bobbin-mr/bobbin/internal/submit"
 )
 
 //go:embed usage.txt
@@ -97,6 +98,10 @@ func runJob(ctx context.Context, o options) error {
 	}
 	if err != nil {
 		return withStatus(statusNotSubmitted, err)
+	}
+	if detach, _ := c.Setting(submit.DetachSetting); strings.EqualFold(strings.TrimSpace(detach), "true") {
+		_, err := fmt.Println(h.ID())
+		return err
 	}
 	// An embedded job would end with this process.
 	if framework, _ := c.Setting("mapreduce.framework.name"); o.has("background") && strings.EqualFold(framework, "yarn") {
