@@ -162,7 +162,7 @@ func (j heldJob) checkSecrets(t *testing.T, places map[string][]byte) {
 
 // spellings are the ways in which bytes get printed, with base64 at each alignment within a longer text.
 func spellings(secret []byte) []string {
-	all := []string{string(secret), hex.EncodeToString(secret), fmt.Sprintf("%X", secret), fmt.Sprintf("% x", secret), strings.Trim(fmt.Sprint(secret), "[]")}
+	all := []string{string(secret), hex.EncodeToString(secret), fmt.Sprintf("%X", secret), fmt.Sprintf("% x", secret), strings.Trim(fmt.Sprintf("%d", secret), "[]")}
 	for skip := range 3 {
 		all = append(all, base64.StdEncoding.EncodeToString(secret[skip:skip+15]), base64.URLEncoding.EncodeToString(secret[skip:skip+15]))
 	}

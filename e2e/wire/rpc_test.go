@@ -101,7 +101,9 @@ func TestWrongResourceManagerAddress(t *testing.T) {
 		_, _, err = client.NewApplication(deadline(t))
 		client.Close()
 		_, remote := errors.AsType[*ipc.RemoteError](err)
-		if text := fmt.Sprint(err); !strings.Contains(text, want) || !remote && !(strings.Contains(text, address) && strings.Contains(text, "yarn.resourcemanager.address")) {
+		text := fmt.Sprint(err)
+		located := strings.Contains(text, address) && strings.Contains(text, "yarn.resourcemanager.address")
+		if !strings.Contains(text, want) || !remote && !located {
 			t.Errorf("port %s: %v", port, err)
 		}
 	}

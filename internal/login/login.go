@@ -90,7 +90,7 @@ func Forget(c *conf.Conf) {
 
 // millis leaves the choice to ipc when the setting is absent or not positive.
 func millis(r *conf.Reader, key string) time.Duration {
-	return max(time.Duration(r.Int(key, 0)), 0) * time.Millisecond
+	return time.Duration(max(r.Int(key, 0), 0)) * time.Millisecond
 }
 
 func protection(r *conf.Reader) []ipc.Protection {
