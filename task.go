@@ -78,7 +78,7 @@ func (t *Task) Counter(group, name string) Counter {
 	r := t.attempt.Conf.Reader()
 	cell, err := t.attempt.Counters.User(counters.Name{Group: group, Name: name}, r.Int("mapreduce.job.counters.max", 120))
 	if err != nil {
-		t.attempt.Fail(plan.NoRetry(err))
+		_ = t.attempt.Fail(plan.NoRetry(err))
 		cell = new(atomic.Int64)
 	}
 	return Counter{cell}

@@ -54,7 +54,7 @@ func TestDiagnosis(t *testing.T) {
 		{byLength, distinct, "", "", "Skewed partition: reducer 2 got 200,000 records, and the others 0"},
 		{countWords, distinct, "", "-Dmapreduce.task.io.sort.mb=1", "to disk 2.0 times, because their output does not fit the sort buffer. Raise mapreduce.task.io.sort.mb"},
 		{countWords, tiny, "", "", "Tiny inputs: 100 files of 5 B"},
-		{countWords, inputDir(t, "a"), "", "-Dbobbin.embeded.workers=1", "the nearest is bobbin.embedded.workers"},
+		{countWords, inputDir(t, "a"), "", "-Dbobbin.embedded.worker=1", "the nearest is bobbin.embedded.workers"},
 	} {
 		client, progress := embeddedClient(t, "-Dmapreduce.job.reduces=4", c.setting)
 		_, err := c.job.Run(t.Context(), client, counting{c.in, bobbintest.OutputDir(t), c.combiner})

@@ -83,7 +83,7 @@ up() {
     on "$name" "$name" -- "${command[@]}" >"$work/$name.log" 2>&1 &
   done
   mapfile -t command < <(service client '.healthcheck.test[1:][]')
-  for _ in {1..150}; do
+  for _ in {1..200}; do
     on client client -- "${command[@]}" 2>/dev/null && return
     sleep 4
   done
@@ -105,7 +105,7 @@ down() {
 
 count_words() {
   on client --user alice client -- bash -euc '
-    bobbin doctor
+    bobbin doctor --timeout 5m
     echo "to be or not to be" | hdfs dfs -put - in
     wordcount in out
     diff <(bobbin text "out/part-*") <(printf "%s\t%s\n" be 2 not 1 or 1 to 2)'

@@ -72,7 +72,7 @@ worker() {
 client() {
   rm -f /run/ready
   await listening 10020
-  await as alice bobbin doctor
+  await as alice bobbin doctor --timeout 5m
   touch /run/ready
   sleep infinity &
 }

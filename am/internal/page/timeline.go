@@ -62,8 +62,8 @@ func (v *view) timeline(rows []row) {
 		draw(byHost[host], span)
 	}
 	v.add(`<span></span><div class="axis">`)
-	for i := range time.Duration(5) {
-		v.add("<span>%s</span>", figures.Duration(span*i/4))
+	for i := range 5 {
+		v.add("<span>%s</span>", figures.Duration(span*time.Duration(i)/4))
 	}
 	v.add("</div></div>")
 }
