@@ -19,10 +19,10 @@ var source []byte
 
 // A Session is a JVM that waits for commands, one at a time.
 type Session struct {
-	t   *testing.T
+	t    *testing.T
 	user string
-	in  io.Writer
-	out *bufio.Scanner
+	in   io.Writer
+	out  *bufio.Scanner
 }
 
 // Start returns a session that ends with the test. If the test fails, it prints the JVM's log.

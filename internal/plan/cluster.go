@@ -58,7 +58,9 @@ func readNotification(r *conf.Reader) Notification {
 	if key := notificationPrefix + "custom-notifier-class"; r.String(key, "") != "" {
 		r.Reject(key, "names a Java class, and bobbin runs none")
 	}
-	number := func(name string, def, least int) int { return r.IntIn(notificationPrefix+name, def, least, unlimited-1) }
+	number := func(name string, def, least int) int {
+		return r.IntIn(notificationPrefix+name, def, least, unlimited-1)
+	}
 	n.Tries = min(number("retry.attempts", 0, 0)+1, number("max.attempts", 5, 1))
 	n.Pause = time.Duration(min(number("retry.interval", 1000, 0), number("max.retry.interval", 5000, 0))) * time.Millisecond
 	n.Timeout = time.Duration(number("timeout", 5000, 1)) * time.Millisecond
