@@ -1,6 +1,7 @@
 package yarnsite
 
 import (
+	"net"
 	"net/url"
 
 	"github.com/bobbin-mr/bobbin/internal/conf"
@@ -24,11 +25,19 @@ func WebProxies(c *conf.Conf) (roots []url.URL, err error) {
 	if scheme == "https" {
 		web = endpoint{prefix + "webapp.https.address", 8090}
 	}
+	add := func(suffix string) {
+		host, port, _ := net.SplitHostPort(web.address(c, r, suffix))
+		if net.ParseIP(host).IsUnspecified() { // it listens everywhere, which does not say where it is
+			host, _, _ = net.SplitHostPort(clientEndpoint.address(c, r, suffix))
+		}
+		roots = append(roots, url.URL{Scheme: scheme, Host: net.JoinHostPort(host, port)})
+	}
 	if !r.Bool(prefix+"ha.enabled", false) {
-		return []url.URL{{Scheme: scheme, Host: web.address(c, r, "")}}, r.Err()
+		add("")
+		return roots, r.Err()
 	}
 	for _, id := range r.List(prefix + "ha.rm-ids") {
-		roots = append(roots, url.URL{Scheme: scheme, Host: web.address(c, r, "."+id)})
+		add("." + id)
 	}
 	return roots, r.Err()
 }
