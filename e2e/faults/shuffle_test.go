@@ -16,6 +16,7 @@ import (
 
 // One map is held back, so no reducer starts before the damage is done.
 func TestMapOutputIsDamaged(t *testing.T) {
+	harmless(t)
 	for _, shuffle := range []string{"service", "builtin"} {
 		t.Run(shuffle, func(t *testing.T) {
 			job := gated.New(t, gated.Usual, "bobbin.shuffle="+shuffle).Close(gate.Map).Start()

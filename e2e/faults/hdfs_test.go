@@ -1,0 +1,136 @@
+//go:build e2e
+
+package faults_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/bobbin-mr/bobbin/e2e/cluster"
+	"github.com/bobbin-mr/bobbin/e2e/files/site"
+	"github.com/bobbin-mr/bobbin/internal/fs"
+)
+
+func randomBytes(size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.Read(data)
+	return data
+}
+
+func firstHosts(t *testing.T, files *fs.FS, p string) []string {
+	t.Helper()
+	blocks, err := files.Blocks(t.Context(), fs.Info{Path: p, Size: 1})
+	cluster.Must(t, err)
+	return blocks[0].Hosts
+}
+
+// servingHost names the DataNode that this process is connected to.
+func servingHost(t *testing.T) string {
+	t.Helper()
+	for line := range strings.Lines(cluster.Current().Run(t, "ss", "-Htnp", "state", "established", "dport", "9866")) {
+		for _, host := range cluster.Workers {
+			if strings.Contains(line, cluster.Address(host)+":9866") && strings.Contains(line, fmt.Sprintf("pid=%d,", os.Getpid())) {
+				return host
+			}
+		}
+	}
+	t.Fatal("no transfer is under way")
+	return ""
+}
+
+// One DataNode fails under a read, an erasure-coded read and two writes, and then new files are written.
+func TestTransfersWhenADataNodeFails(t *testing.T) {
+	const size, early, late = 30 << 20, 1 << 20, 6 << 20 // the first exceeds the sockets' buffers
+	c, dir, data := cluster.Current(), cluster.HDFSDir(t), randomBytes(size)
+	cluster.Must(t, site.Connect(t).WriteFile(t.Context(), dir+"/in", data, fs.CreateOptions{Replication: 3}))
+	const coded = 6 << 20 // a dozen block groups, so that every DataNode holds data and not only parity
+	cluster.Output(t, site.AsSuperuser(t, c.JavaCommand(t, "../files/testdata/Special.java", dir, dir+"/in", fmt.Sprint(coded))))
+
+	for name, fault := range map[string]func(string, cluster.Role) error{"killed": c.Kill, "frozen": c.Pause} {
+		t.Run(name, func(t *testing.T) {
+			breakable(t)
+			connect := func() *fs.FS { return site.Connect(t, "dfs.client.socket-timeout=3000", "dfs.replication=3") }
+			reader, err := connect().Open(t.Context(), dir+"/in")
+			cluster.Must(t, err)
+			var got bytes.Buffer
+			_, err = io.CopyN(&got, reader, 1000)
+			cluster.Must(t, err)
+			victim := servingHost(t)
+
+			writers := map[int]fs.Writer{}
+			for _, written := range []int{early, late} {
+				writers[written], err = connect().Create(t.Context(), fmt.Sprint(dir, "/", name, written), fs.CreateOptions{})
+				cluster.Must(t, err)
+				_, err = writers[written].Write(data[:written])
+				cluster.Must(t, err)
+			}
+			cluster.Must(t, fault(victim, cluster.DataNode))
+
+			together(t, func(t *testing.T) {
+				if _, err := io.Copy(&got, reader); errors.Join(err, reader.Close()) != nil || !bytes.Equal(got.Bytes(), data) {
+					t.Errorf("the read gave %d bytes that differ: %v", got.Len(), err)
+				}
+			}, func(t *testing.T) {
+				files := connect()
+				site.Expect(t, files, fmt.Sprint(dir, "/xor/", coded), data[:coded])
+				site.Expect(t, files, fmt.Sprint(dir, "/rs/", coded), data[:coded])
+			}, func(t *testing.T) {
+				_, err := writers[early].Write(data[early:late])
+				cluster.Must(t, errors.Join(err, writers[early].Close()))
+				site.Expect(t, connect(), fmt.Sprint(dir, "/", name, early), data[:late])
+			}, func(t *testing.T) {
+				_, err := writers[late].Write(data[late:])
+				if err = errors.Join(err, writers[late].Close()); err == nil || !strings.Contains(err.Error(), "DataNode "+cluster.FullName(victim)) {
+					t.Errorf("a write deep in its block gave %v, want an error that names %s", err, victim)
+				}
+				if _, err := connect().Stat(t.Context(), fmt.Sprint(dir, "/", name, late)); !errors.Is(err, os.ErrNotExist) {
+					t.Errorf("the failed file is still there: %v", err)
+				}
+			}, func(t *testing.T) {
+				files := connect()
+				for i := range 10 {
+					p := fmt.Sprint(dir, "/new/", name, i)
+					cluster.Must(t, files.WriteFile(t.Context(), p, data[:1000], fs.CreateOptions{}))
+					site.Expect(t, files, p, data[:1000])
+					if hosts := firstHosts(t, files, p); slices.Contains(hosts, cluster.FullName(victim)) {
+						t.Errorf("%s is on %v", p, hosts)
+					}
+				}
+			})
+		})
+	}
+}
+
+func together(t *testing.T, tests ...func(*testing.T)) {
+	var group sync.WaitGroup
+	for i, test := range tests {
+		group.Go(func() { t.Run(fmt.Sprint(i), test) })
+	}
+	group.Wait()
+}
+
+// The NameNode ignores zones unless it has a key provider, as this cluster's has.
+func TestEncryptionZoneIsRefused(t *testing.T) {
+	harmless(t)
+	files, dir, ctx := site.Connect(t), cluster.HDFSDir(t), t.Context()
+	cluster.Must(t, files.WriteFile(ctx, dir+"/secret", []byte("x"), fs.CreateOptions{}))
+	cluster.Output(t, site.AsSuperuser(t, cluster.Current().JavaCommand(t, "testdata/Zone.java", dir)))
+	_, opening := files.Open(ctx, dir+"/secret")
+	_, splitting := files.Blocks(ctx, fs.Info{Path: dir + "/secret", Size: 1})
+	for _, err := range []error{opening, splitting, files.WriteFile(ctx, dir+"/new", nil, fs.CreateOptions{})} {
+		if err == nil || !strings.Contains(err.Error(), "encryption zone") || !strings.Contains(err.Error(), dir) {
+			t.Errorf("got %v, want a refusal that names the file and the zone", err)
+		}
+	}
+	if _, err := files.Stat(ctx, dir+"/new"); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a refused file was made: %v", err)
+	}
+}
