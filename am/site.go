@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 
@@ -45,6 +46,8 @@ func onYARN(j *job) (*site, error) {
 	if err != nil {
 		return nil, fmt.Errorf("CONTAINER_ID: %w", err)
 	}
+	// Left alone, the collector lets the heap grow to twice what is live, which for a large job is past the container.
+	debug.SetMemoryLimit(int64(j.settings.MasterMemoryMB) << 20 * 3 / 4)
 	d := &driver.YARN{
 		Job: j.Job, Host: os.Getenv("NM_HOST"), Settings: j.settings, Worker: j.workerLaunch(),
 		Memory: driver.Memory{Settings: j.settings, Tasks: len(j.splits) + j.Reducers, TaskMB: j.workerSize().MemoryMB, MappedMB: driver.MappedMB()},
