@@ -41,8 +41,10 @@ func (j *job) separators() {
 	if reducer := pick(j, "cat", "cat", lib+"IdentityReducer", ""); reducer != "" {
 		j.add("-reducer", reducer)
 	}
-	if j.chance(3) {
-		j.add("-partitioner", lib+pick(j, "HashPartitioner", "KeyFieldBasedPartitioner"))
+	if j.chance(2) {
+		j.add("-partitioner", lib+pick(j, "HashPartitioner", "KeyFieldBasedPartitioner", "KeyFieldBasedPartitioner"))
+		j.set("mapreduce.map.output.key.field.separator", separator)
+		j.set("mapreduce.partition.keypartitioner.options", pick(j, "", "-k1,1", "-k2,2", "-k2,3 -k1.2", "-k3"))
 	} else if j.chance(2) && j.reducers > 0 {
 		j.totalOrder()
 	}
@@ -60,7 +62,11 @@ func (j *job) totalOrder() {
 	j.add("-partitioner", lib+"TotalOrderPartitioner")
 }
 
+// number keeps fractions apart from odd integers, because Hadoop's order of 7, 007 and 7.0 contradicts itself.
 func (j *job) number() string {
+	if j.seed%3 == 0 {
+		return pick(j, fmt.Sprint(j.IntN(24)-12), fmt.Sprintf("%03d", j.IntN(24)-12), "+5", "1e3", "n/a", "abc", "7up", "_1")
+	}
 	return pick(j, "", "", "-") + pick(j, fmt.Sprint(1+j.IntN(12)), fmt.Sprint(j.IntN(2000)), fmt.Sprintf("%d.%d", j.IntN(12), j.IntN(200)),
 		"0", "1.50", "1.5", "0.0", "123456789012345678901234567890")
 }
@@ -146,7 +152,13 @@ func (j *job) textFormats() {
 		for _, line := range lines {
 			text += pick(j, "", "\n  ", "<skip/>") + "<r id='1'>" + line + pick(j, "", "\n", "<b>x</b>") + "</r>"
 		}
-		j.add("-inputreader", "StreamXmlRecordReader,begin=<r ,end=</r>")
+		reader := "StreamXmlRecordReader,begin=<r ,end=</r>"
+		if j.chance(2) { // Hadoop's slow match miscounts what is not ASCII, and loses records before the first "]]>"
+			text = "<![CDATA[]]>" + strings.Repeat("<r id='1'>a<![CDATA[</r><r >]]>\n</r>\n<r>b</r>", 5)
+			reader = "StreamXmlRecordReader,begin=<r[^>]*>,end=</r>,slowmatch=true"
+			j.set("mapreduce.input.fileinputformat.split.minsize", 1000)
+		}
+		j.add("-inputreader", reader)
 		j.input("", text+pick(j, "</all>\n", "", "<r cut"))
 	}
 	if j.chance(3) {

@@ -83,8 +83,14 @@ func TestEmptyGzipFileIsReadWithAWarning(t *testing.T) {
 	run(t, 0, files{"in/a": "x\n", "in/b.gz": ""}, "-mapper", "cat").says("b.gz has no bytes").wrote(files{"part-00000": "x\t\n"})
 }
 
+func TestSeparatorMayBeAControlCharacter(t *testing.T) {
+	t.Parallel()
+	run(t, 0, files{"in/a": "k\x01v\n"}, "-mapper", "cat", "-Dstream.map.output.field.separator=\x01").wrote(files{"part-00000": "k\tv\n"})
+}
+
 func TestCommandMayStopReading(t *testing.T) {
 	t.Parallel()
+	run(t, 0, files{"in/a": "a\nb\n"}, "-mapper", "head -n 1").wrote(files{"part-00000": "a\t\n"})
 	input := files{"in/a": strings.Repeat("a line\n", 500_000)}
 	run(t, 0, input, "-mapper", "head -n 1").wrote(files{"part-00000": "a line\t\n"})
 	run(t, 0, input, "-mapper", "cat", "-reducer", "head -n 1").wrote(files{"part-00000": "a line\t\n"})

@@ -84,13 +84,12 @@ var (
 
 func (d destination) check(r role, words []string) error {
 	program := words[0]
-	_, statErr := os.Stat(program)
 	switch {
 	case d.mayHave(program):
-	case javaClass.MatchString(program) && statErr != nil && len(words) == 1:
+	case javaClass.MatchString(program) && !isLocalFile(program) && len(words) == 1:
 		_, classes := r.stock()
 		return fmt.Errorf("the %s %s is a Java class that bobbin lacks; it has %s", r.name, program, strings.Join(slices.Sorted(maps.Keys(classes)), ", "))
-	case d.isThisMachine || statErr == nil || strings.Contains(program, "/"): // a node may have programs that this machine lacks
+	case d.isThisMachine || isLocalFile(program) || strings.Contains(program, "/"): // a node may have programs that this machine lacks
 		return notShipped(r, program)
 	}
 	script := ""
@@ -101,10 +100,15 @@ func (d destination) check(r role, words []string) error {
 	case awk.MatchString(name) && len(words) > 2 && words[1] == "-f":
 		script = words[2]
 	}
-	if _, statErr = os.Stat(script); statErr == nil && !d.mayHave(script) {
+	if isLocalFile(script) && !d.mayHave(script) {
 		return notShipped(r, script)
 	}
 	return nil
+}
+
+func isLocalFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.IsDir()
 }
 
 func (d destination) mayHave(file string) bool {
