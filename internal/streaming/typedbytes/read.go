@@ -70,7 +70,7 @@ func (r Reader) appendValue(dst []byte, depth int) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	n := 0
+	var n int
 	switch code := dst[len(dst)-1]; {
 	case depth > maxDepth:
 		return dst, fmt.Errorf("values are nested more than %d deep", maxDepth)
