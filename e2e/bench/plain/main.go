@@ -56,8 +56,10 @@ var isSpace = [256]bool{' ': true, '\t': true, '\n': true, '\r': true, '\f': tru
 func countWords(files [][]byte, w *bufio.Writer) {
 	counts := map[string]*int{}
 	for _, text := range files {
-		for start, end := 0, 0; start < len(text); start = end + 1 {
-			for end = start; end < len(text) && !isSpace[text[end]]; end++ {
+		for end := 0; end < len(text); end++ {
+			start := end
+			for end < len(text) && !isSpace[text[end]] {
+				end++
 			}
 			if end == start {
 				continue
