@@ -5,6 +5,7 @@ package faults_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,7 @@ func TestAReducersFullDiskIsNotBlamedOnAMap(t *testing.T) {
 	near, far := maps[0], maps[other]
 	job.FinishMaps(slices.Delete(maps, other, other+1)[1:]...)
 	var host string
-	job.Until("a reducer to write to its disk", func() bool { host = fetchingHost(job); return host != "" })
+	job.Until("a reducer to start", func() bool { host = reducerHost(job); return host != "" })
 	if gated.Host(far) == host {
 		near, far = far, near
 	}
@@ -92,16 +93,16 @@ func TestAReducersFullDiskIsNotBlamedOnAMap(t *testing.T) {
 	}
 }
 
-// fetchingHost names a host where one of the job's reducers has local files, if there is one.
-func fetchingHost(job *gated.Job) string {
-	c := cluster.Current()
-	for _, host := range cluster.Workers {
-		for _, dir := range c.LocalDirs() {
-			pattern := filepath.Join(dir, "usercache", "*", "appcache", job.ID(), "output", "*_r_*")
-			if found, _ := filepath.Glob(c.HostPath(host, pattern)); len(found) > 0 {
-				return host
-			}
+// reducerHost names a host where one of the job's reducers has started, if there is one.
+func reducerHost(job *gated.Job) string {
+	logs, _ := cluster.Current().ContainerLogs(job.ID()) // a container may be ending
+	for log := range strings.SplitSeq(logs, "==> ") {
+		if reducerStarted.MatchString(log) {
+			host, _, _ := strings.Cut(log, "/")
+			return host
 		}
 	}
 	return ""
 }
+
+var reducerStarted = regexp.MustCompile(`attempt started attempt=\w+_r_`)
