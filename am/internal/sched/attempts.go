@@ -96,6 +96,7 @@ func (e Ended) apply(s *Scheduler) {
 func (s *Scheduler) succeed(a *attempt, e Ended) {
 	t, st := a.task, a.task.stage
 	st.timed++
+	st.timedBytes += t.bytes
 	st.totalTime += s.elapsed(a)
 	s.close(a, Succeeded, "")
 	s.settle(t, "another attempt has succeeded")

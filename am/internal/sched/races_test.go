@@ -102,6 +102,23 @@ func TestRightToCommitPassesOnOnlyAfterCleaning(t *testing.T) {
 	}
 }
 
+func TestALargerTaskHasLongerBeforeItsBackup(t *testing.T) {
+	s := newScript(t, 2, 0, func(c *Config) {
+		c.Map.Speculate, c.Inputs[0].Bytes, c.Inputs[1].Bytes = true, 400, 100
+	})
+	large, small := s.hire("node0", MapPriority), s.hire("node1", MapPriority)
+	if large.Attempt.Task.Index != 0 {
+		large, small = small, large
+	}
+	s.wait(4 * time.Second).do(ended(small, Succeeded))
+	if s.wait(18 * time.Second); s.task(large.Attempt.Task).backup {
+		t.Fatal("backed up at 22 s, though 16 s are expected")
+	}
+	if s.wait(4 * time.Second); !s.task(large.Attempt.Task).backup {
+		t.Fatal("not backed up at 26 s")
+	}
+}
+
 func TestCutOffMasterGrantsNoCommit(t *testing.T) {
 	s := newScript(t, 1, 0, func(c *Config) { c.CommitWindow = 10 * time.Second })
 	a := s.hire("node0", MapPriority)

@@ -5,6 +5,7 @@ import "time"
 const (
 	stragglerAge = 5 * time.Second // a younger attempt is never backed up
 	maxParallel  = 3               // attempts of one task
+	maxAllowance = 16              // for size, since a tiny task's time is mostly not for its input
 )
 
 // speculate asks for a backup of a task if a new attempt is likely to finish before the running ones.
@@ -30,11 +31,18 @@ func (s *Scheduler) speculate(t *task) {
 }
 
 func (s *Scheduler) straggles(a *attempt) bool {
-	mean, elapsed := a.task.stage.mean(), s.elapsed(a)
-	if a.task.committer == a || elapsed < max(stragglerAge, mean+mean/2) {
+	expected, elapsed := a.task.expectedTime(), s.elapsed(a)
+	if a.task.committer == a || elapsed < max(stragglerAge, expected+expected/2) {
 		return false
 	}
-	return float64(elapsed)*(1-a.fraction) > float64(mean)*a.fraction
+	return float64(elapsed)*(1-a.fraction) > float64(expected)*a.fraction
+}
+
+// expectedTime allows for the task's size: a file's short last split ends first, and says little of the rest.
+func (t *task) expectedTime() time.Duration {
+	st := t.stage
+	larger := float64(t.bytes) / float64(max(1, st.timedBytes/int64(st.timed)))
+	return time.Duration(float64(st.mean()) * min(max(larger, 1), maxAllowance))
 }
 
 func (t *task) setBackup(on bool) {

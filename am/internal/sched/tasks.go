@@ -23,10 +23,11 @@ type stage struct {
 	openBytes              int64 // input of the tasks that are not settled
 	running                set[*attempt]
 
-	timed     int           // successful attempts
-	totalTime time.Duration // that they took
-	longest   time.Duration // that a running attempt had taken at the last Tick
-	startedAt time.Duration // reducers: when the last map was settled, before which they only wait
+	timed      int           // successful attempts
+	totalTime  time.Duration // that they took
+	timedBytes int64         // that they read
+	longest    time.Duration // that a running attempt had taken at the last Tick
+	startedAt  time.Duration // reducers: when the last map was settled, before which they only wait
 }
 
 type task struct {
