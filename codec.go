@@ -19,6 +19,8 @@ type Codec[T any] struct {
 	hash   func(data []byte) int32
 	order  record.Order
 
+	// padded, if set, is a faster encode that may leave anything in dst's spare capacity.
+	padded func(dst []byte, v T) []byte
 	// fold, if set, applies f to encoded values in place, with fewer calls than decode and encode would take.
 	fold func(f func(a, b T) T) func(acc, value []byte) []byte
 	// leading, if set, returns a function that cuts an encoded value off after the named fields.
@@ -57,6 +59,7 @@ const textClass = "org.apache.hadoop.io.Text"
 var textCodec = Codec[[]byte]{
 	class:  textClass,
 	encode: writable.AppendText,
+	padded: writable.AppendTextPadded,
 	decode: decodeText,
 	text:   func(dst, v []byte) []byte { return append(dst, v...) },
 	hash:   hashText,
