@@ -45,13 +45,8 @@ func (f Format) NewReader(name string, src io.Reader, e Extent, buffer []byte) (
 
 // Next moves to the next record. It returns false at the end and after an error.
 func (r *Reader) Next() bool {
-	if b := r.window[r.pos:]; len(b) >= 2 && b[0]|b[1] < 128 {
-		keyEnd := 2 + int(b[0])
-		if end := keyEnd + int(b[1]); end <= len(b) && r.unread == 0 {
-			r.Key, r.value = b[2:keyEnd:keyEnd], b[keyEnd:end:end]
-			r.pos += end
-			return true
-		}
+	if r.NextBuffered() {
+		return true
 	}
 	if r.ended {
 		return false
@@ -60,6 +55,19 @@ func (r *Reader) Next() bool {
 		r.fail(err)
 	}
 	return !r.ended
+}
+
+// NextBuffered is Next if that is quick, and leaves the previous key valid. Otherwise it does nothing.
+func (r *Reader) NextBuffered() bool {
+	if b := r.window[r.pos:]; len(b) >= 2 && b[0]|b[1] < 128 {
+		keyEnd := 2 + int(b[0])
+		if end := keyEnd + int(b[1]); end <= len(b) && r.unread == 0 {
+			r.Key, r.value = b[2:keyEnd:keyEnd], b[keyEnd:end:end]
+			r.pos += end
+			return true
+		}
+	}
+	return false
 }
 
 // Value returns the current record's value, or false if LoadValue must be called for it.

@@ -130,7 +130,7 @@ func (s settings) leaveRoomForChild() {
 	if memory <= 0 {
 		memory = 1024
 	}
-	s.setDefault("mapreduce.task.io.sort.mb", strconv.Itoa(min(max(memory/4, 1), 2047)))
+	s.setDefault("mapreduce.task.io.sort.mb", strconv.Itoa(min(max(memory/3, 1), 2047)))
 	s.setDefault("mapreduce.reduce.shuffle.input.buffer.percent", "0.4")
 }
 

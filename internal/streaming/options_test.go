@@ -37,7 +37,7 @@ func TestCommandLineBecomesHadoopsSettings(t *testing.T) {
 
 func TestBuffersLeaveRoomForTheCommand(t *testing.T) {
 	for given, want := range map[[2]string]string{
-		{"unrelated", "1"}: "256", {"mapreduce.map.memory.mb", "4096"}: "1024", {"io.sort.mb", "700"}: "700",
+		{"unrelated", "1"}: "341", {"mapreduce.map.memory.mb", "4096"}: "1365", {"io.sort.mb", "700"}: "700",
 	} {
 		c := conf.New()
 		c.Set(given[0], given[1])

@@ -55,7 +55,7 @@ func (m *Merger) Next() (key, value []byte, ok bool) {
 	case len(m.tree) == 0:
 		return nil, nil, false
 	case m.started:
-		m.replay(m.advance(m.tree[0].segment))
+		m.replaceWinner()
 	default:
 		m.started = true
 		m.tree[0] = m.play(1)
@@ -96,6 +96,18 @@ func (m *Merger) report() {
 	if m.unreported > 0 {
 		m.progress(m.unreported)
 		m.unreported = 0
+	}
+}
+
+// replaceWinner plays no matches for a key that repeats, since it would win them all again.
+func (m *Merger) replaceWinner() {
+	winner := m.tree[0]
+	r := m.segments[winner.segment]
+	previous := r.Key
+	if !r.NextBuffered() {
+		m.replay(m.advance(winner.segment))
+	} else if word := m.order.Word(r.Key); word != winner.word || string(r.Key) != string(previous) {
+		m.replay(player{word, winner.segment})
 	}
 }
 

@@ -7,18 +7,20 @@ import (
 
 	"github.com/bobbin-mr/bobbin/internal/ifile"
 	"github.com/bobbin-mr/bobbin/internal/record"
+	"github.com/bobbin-mr/bobbin/task/internal/prefetch"
 	"github.com/bobbin-mr/bobbin/task/internal/runs"
 )
 
 const (
 	partitionSize = 4
 	entrySize     = int(unsafe.Sizeof(entry{}))
-	// sortSpace is what the sort needs for each record: its entry, and a place to move that to.
+	// sortSpace is the most that the sort needs for a record: its entry, and a place to move that to.
+	// Partitions are sorted in turn, so they share the second.
 	sortSpace = 2 * entrySize
 	// maxOverhead bounds what a record takes besides its key and value, the entries' alignment included.
 	maxOverhead = partitionSize + ifile.MaxHeaderSize + sortSpace + entrySize
-	// lookahead is how many records are fetched from memory at once when they are read out of order.
-	lookahead = 32
+	// lookahead is how many records are fetched from memory early when they are read out of order.
+	lookahead = 16
 )
 
 // A batch is the records of one spill, in the order of their arrival. Each is its partition and then
@@ -27,6 +29,7 @@ type batch struct {
 	data    []byte
 	counts  []uint32 // of records, by partition
 	records int
+	largest int // of the counts
 }
 
 // An entry stands for a record while it is sorted.
@@ -34,6 +37,8 @@ type entry struct {
 	word     uint64
 	at, size uint32 // the IFile record within the batch's data
 }
+
+func (e entry) prefetch(data []byte) { prefetch.Span(unsafe.Pointer(&data[e.at]), uintptr(e.size-1)) }
 
 func newBatch(space []byte, partitions int) batch {
 	return batch{data: space[:0], counts: make([]uint32, partitions)}
@@ -47,13 +52,17 @@ func (b *batch) add(partition int, key, value []byte) int {
 	b.data = b.data[:start+len(tail)]
 	b.counts[partition]++
 	b.records++
-	return len(tail) + sortSpace
+	before := b.largest
+	b.largest = max(before, int(b.counts[partition]))
+	return len(tail) + (1+b.largest-before)*entrySize
 }
 
 // footprint is the space that the batch needs until it has been written.
 func (b *batch) footprint() int {
-	return (len(b.data)+entrySize-1)&^(entrySize-1) + b.records*sortSpace
+	return (len(b.data)+entrySize-1)&^(entrySize-1) + b.sortBytes()
 }
+
+func (b *batch) sortBytes() int { return (b.records + b.largest) * entrySize }
 
 func (b *batch) moveTo(space []byte) {
 	b.data = append(space[:0], b.data...)
@@ -69,7 +78,7 @@ func view[T any](b []byte) []T {
 func (b *batch) write(store *runs.Store, name string) (runs.Run, error) {
 	var space []entry
 	if end := b.footprint(); end > 0 {
-		space = view[entry](b.data[end-b.records*sortSpace : end])
+		space = view[entry](b.data[end-b.sortBytes() : end])
 	}
 	entries, scratch := space[:b.records], space[b.records:]
 	order := store.Shuffle.Order
@@ -110,20 +119,19 @@ type cursor struct {
 	ready, rest []entry
 	unreported  int
 	progress    func(bytes int)
-	touched     byte
 }
 
 // refill moves some entries to ready, and returns false if there are none.
 func (c *cursor) refill() bool {
 	n := min(len(c.rest), lookahead)
 	c.ready, c.rest = c.rest[:n], c.rest[n:]
-	// These loads do not depend on each other, so their cache misses overlap.
-	data, touched, size := c.data, c.touched, 0
+	size := 0
 	for _, e := range c.ready {
-		touched += data[e.at] + data[e.at+e.size/2] + data[e.at+e.size-1]
 		size += int(e.size) + partitionSize
 	}
-	c.touched = touched
+	for _, e := range c.rest[:min(len(c.rest), lookahead)] {
+		e.prefetch(c.data)
+	}
 	if c.unreported += size; c.unreported >= 64<<10 {
 		c.progress(c.unreported)
 		c.unreported = 0

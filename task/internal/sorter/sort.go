@@ -21,9 +21,8 @@ const (
 
 // A keySorter sorts entries by key, and keeps those with equal keys in order.
 type keySorter struct {
-	data    []byte
-	order   *record.Order
-	touched byte
+	data  []byte
+	order *record.Order
 }
 
 func (s *keySorter) key(e entry) []byte {
@@ -37,15 +36,22 @@ func (s *keySorter) sort(entries, scratch []entry) { s.sortFrom(entries, scratch
 // sortFrom sorts entries whose keys agree in their first depth bytes, and whose words hold what follows.
 func (s *keySorter) sortFrom(entries, scratch []entry, depth int) {
 	sortWords(entries, scratch)
-	for len(entries) > 1 {
-		word, n := entries[0].word, 1
-		for n < len(entries) && entries[n].word == word {
-			n++
+	for start, end, fetched := 0, 0, 1; start < len(entries); start = end {
+		word := entries[start].word
+		for end++; end < len(entries) && entries[end].word == word; {
+			end++
 		}
-		if n > 1 && !s.order.Settles(word) {
-			s.breakTie(entries[:n], scratch, depth+record.WordBytes)
+		if end-start == 1 || s.order.Settles(word) {
+			continue
 		}
-		entries = entries[n:]
+		// The keys of the next few ties are on their way from memory while this one is broken.
+		for fetched = max(fetched, end+1); fetched < min(end+lookahead, len(entries)); fetched++ {
+			if a, b := entries[fetched-1], entries[fetched]; a.word == b.word {
+				a.prefetch(s.data)
+				b.prefetch(s.data)
+			}
+		}
+		s.breakTie(entries[start:end], scratch, depth+record.WordBytes)
 	}
 }
 
@@ -54,6 +60,9 @@ func (s *keySorter) breakTie(entries, scratch []entry, depth int) {
 		slices.SortFunc(entries, func(a, b entry) int {
 			return cmp.Or(s.order.Compare(s.key(a), s.key(b)), cmp.Compare(a.at, b.at))
 		})
+		return
+	}
+	if s.allEqual(entries) {
 		return
 	}
 	// Skipping all that the keys share makes a long common prefix cost two passes, whatever its length.
@@ -65,21 +74,22 @@ func (s *keySorter) breakTie(entries, scratch []entry, depth int) {
 	s.sortFrom(entries, scratch, depth)
 }
 
+func (s *keySorter) allEqual(entries []entry) bool {
+	first := s.key(entries[0])
+	return !slices.ContainsFunc(entries[1:], func(e entry) bool { return string(s.key(e)) != string(first) })
+}
+
 // loadWords sets each word from its key's bytes at depth, and returns how many of those all keys share.
 func (s *keySorter) loadWords(entries []entry, depth int) int {
 	shared := s.order.Body(s.key(entries[0]))[depth:]
-	for group := range slices.Chunk(entries, lookahead) {
-		touched := s.touched
-		for _, e := range group { // lets the cache misses overlap
-			touched += s.data[e.at] + s.data[int(e.at)+depth]
+	for i, e := range entries {
+		if i+lookahead < len(entries) {
+			entries[i+lookahead].prefetch(s.data)
 		}
-		s.touched = touched
-		for i, e := range group {
-			rest := s.order.Body(s.key(e))[depth:]
-			group[i].word = record.StringWord(rest)
-			if len(shared) >= record.WordBytes && !bytes.HasPrefix(rest, shared) {
-				shared = shared[:commonPrefix(shared, rest)]
-			}
+		rest := s.order.Body(s.key(e))[depth:]
+		entries[i].word = record.StringWord(rest)
+		if len(shared) >= record.WordBytes && !bytes.HasPrefix(rest, shared) {
+			shared = shared[:commonPrefix(shared, rest)]
 		}
 	}
 	return len(shared)

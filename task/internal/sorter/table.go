@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"unsafe"
+
+	"github.com/bobbin-mr/bobbin/task/internal/prefetch"
 )
 
 const (
@@ -17,6 +19,7 @@ const (
 	longKeyTag  = 0xff
 	maxRecord   = 1<<24 - 1 // a slot has three bytes for a long key's length
 	firstSlots  = 1 << 10
+	denseSlots  = 1 << 18 // from this size on, misses of the cache cost more than longer probes
 	queueLength = 64
 )
 
@@ -44,7 +47,7 @@ type queued struct {
 // A table folds the values of equal keys, by open addressing with linear probing. When it is full, it
 // passes all its records on and starts again.
 type table struct {
-	// Short records wait here, so that their slots can be fetched from memory together.
+	// Short records wait here, while their slots are fetched from memory.
 	queue  [queueLength]queued
 	queued int
 
@@ -58,7 +61,6 @@ type table struct {
 	fold       func(acc, value []byte) []byte
 	emit       func(key, value []byte) error
 	keyBytes   [shortKey + 1]byte
-	touched    uint64
 	busy       bool // add or close has started, and add has not returned
 
 	folded       int64 // records that were absorbed by others
@@ -88,7 +90,7 @@ func (t *table) reset(n int) {
 	t.slots = t.areas[bits.TrailingZeros(uint(largest/n))%2][:n]
 	clear(t.slots)
 	t.shift = 64 - bits.TrailingZeros(uint(n))
-	if t.most = n / 2; n == largest {
+	if t.most = n / 2; n == largest || n >= denseSlots {
 		t.most = n * 3 / 4
 	}
 }
@@ -135,6 +137,7 @@ func (t *table) enqueue(key, value []byte) bool {
 	} else {
 		copy(q.value[:], value)
 	}
+	prefetch.Span(unsafe.Pointer(&t.slots[q.hash>>(t.shift&63)]), uintptr(slotSize))
 	return true
 }
 
@@ -171,12 +174,6 @@ func (t *table) insert(key, value []byte) error {
 func (t *table) flushQueue() error {
 	queue := t.queue[:t.queued]
 	t.queued = 0
-	// These loads do not depend on each other, so their cache misses overlap.
-	slots, shift, touched := t.slots, t.shift&63, t.touched
-	for i := range queue {
-		touched += slots[queue[i].hash>>shift].key.high
-	}
-	t.touched = touched
 	for i := range queue {
 		q := &queue[i]
 		s, value := t.find(q.key, q.hash), q.value[:q.size]

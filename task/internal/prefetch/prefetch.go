@@ -1,0 +1,11 @@
+//go:build amd64 || arm64
+
+// Package prefetch starts to load memory into the cache without waiting for it, which Go has no way to say.
+package prefetch
+
+import "unsafe"
+
+// Span asks for the cache lines of p and of p+offset. Neither need be a valid address.
+//
+//go:noescape
+func Span(p unsafe.Pointer, offset uintptr)
