@@ -3,7 +3,7 @@
 // The library speaks the DataNodes' protocol, with its checksums and encryption, but only offers whole
 // files. So each transfer gets a library client of its own, and a bridge that plays the NameNode to it
 // and shows it a file of one block. The calls to the real NameNode, the choice of replica and all
-// retries stay with the caller.
+// retries stay with the caller. Only the packets of a write without SASL are made here.
 package datanode
 
 import (
@@ -73,6 +73,7 @@ const fileName = "/block"
 type transfer struct {
 	client *hdfs.Client
 	conn   *conn
+	plain  bool // the connection has no SASL
 	// bare is set if the DataNode is likely to hang up, because it wants SASL and we offer none.
 	bare bool
 }
@@ -87,7 +88,8 @@ func newTransfer(ctx context.Context, o Options, block *hadoopproto.LocatedBlock
 		o.Protection, o.Kerberos = "", false
 	}
 	node := block.Locs[0]
-	t := &transfer{conn: &conn{timeout: o.Timeout}, bare: o.Kerberos && o.Protection == "" && node.GetId().GetXferPort() >= privilegedPorts}
+	t := &transfer{conn: &conn{timeout: o.Timeout}, plain: o.Protection == ""}
+	t.bare = o.Kerberos && t.plain && node.GetId().GetXferPort() >= privilegedPorts
 	var err error
 	t.client, err = hdfs.NewClient(hdfs.ClientOptions{
 		Addresses:                          []string{"bridge"},

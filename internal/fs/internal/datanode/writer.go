@@ -25,7 +25,8 @@ type Writer struct {
 	ctx      context.Context
 	options  Options
 	block    *hadoopproto.LocatedBlockProto
-	started  bool // the pipeline was set up
+	started  bool     // the pipeline was set up
+	packets  *packets // take over from the library then, unless the connection has SASL
 }
 
 // NewWriter returns a Writer that connects at its first Write. The block must have locations.
@@ -51,6 +52,16 @@ func NewWriter(ctx context.Context, o Options, block *hadoopproto.LocatedBlockPr
 
 // Write fails with an *Error.
 func (w *Writer) Write(p []byte) error {
+	if !w.started && w.transfer.plain && len(p) > 0 {
+		// One byte makes the library connect. It never sends that byte, only heartbeats.
+		if _, err := w.file.Write(p[:1]); err != nil {
+			return w.blame(err)
+		}
+		w.started, w.packets = true, newPackets(w.transfer.conn)
+	}
+	if w.packets != nil {
+		return w.blame(w.packets.write(p))
+	}
 	_, err := w.file.Write(p)
 	w.started = w.started || err == nil
 	return w.blame(err)
@@ -58,12 +69,23 @@ func (w *Writer) Write(p []byte) error {
 
 // Finish returns nil once every DataNode has stored the whole block, and otherwise an *Error.
 func (w *Writer) Finish() error {
+	if w.packets != nil {
+		defer w.drop()
+		return w.blame(w.packets.finish())
+	}
 	defer w.transfer.close()
 	return w.blame(w.file.Close())
 }
 
 // Abort drops the connection.
 func (w *Writer) Abort() {
+	if w.packets != nil {
+		w.packets.abort()
+	}
+	w.drop()
+}
+
+func (w *Writer) drop() {
 	_ = w.transfer.conn.Close() // first, to release a blocked heartbeat
 	_ = w.file.Abandon()
 	w.transfer.close()
@@ -75,6 +97,9 @@ func (w *Writer) blame(err error) error {
 		return nil
 	}
 	nodes := w.block.Locs
+	if r, ok := errors.AsType[refusal](err); ok && r.node < len(nodes) {
+		return &Error{Node: nodes[r.node], Down: true, Err: r}
+	}
 	failure := w.transfer.blame(nodes[0], err)
 	for i, node := range nodes {
 		if strings.Contains(err.Error(), "Ack error from datanode "+strconv.Itoa(i)+" ") {
