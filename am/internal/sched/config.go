@@ -69,8 +69,8 @@ const (
 	starvedAnyway   = 8 * time.Second
 
 	// A container is worth starting for this much input, or for this much work.
-	worthBytes = 32 << 20
-	worthTime  = time.Second
+	worthBytes = 256 << 20
+	worthTime  = 2 * time.Second
 
 	launchRounds = 8  // failed launches in a row that fail the job
 	lookAhead    = 16 // urgent tasks that a worker chooses from
