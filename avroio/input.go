@@ -20,6 +20,7 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"github.com/bobbin-mr/bobbin"
+	"github.com/bobbin-mr/bobbin/internal/blockfile"
 )
 
 // Input reads a T from each record, by the schema of its file. Fields that T lacks are passed over. A field of T
@@ -33,20 +34,7 @@ func (in input[T]) Splits(ctx context.Context, e *bobbin.Env) ([]bobbin.Split, e
 }
 
 func (in input[T]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func(struct{}, T) bool) error {
-	limit, err := e.RecordLimit()
-	if err != nil {
-		return err
-	}
-	if s.Length == 0 {
-		e.Warn(s.Path + " has no bytes, not even a header; it is read as no records")
-		return nil
-	}
-	file, err := e.Open(ctx, s.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return readSplit(file, s, int64(limit), func(offset int64) { e.At(s.Path, offset) }, yield)
+	return blockfile.Read(ctx, e, s, readSplit[T], yield)
 }
 
 func readSplit[T any](file io.ReadSeeker, s bobbin.Split, limit int64, at func(offset int64), yield func(struct{}, T) bool) error {
