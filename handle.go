@@ -62,7 +62,7 @@ func (d *Def[P]) Start(ctx context.Context, c *Client, params P) (*Handle, error
 // A Handle is a job that has been started. It is safe for concurrent use.
 type Handle struct{ job *submit.Job }
 
-// ID is the job's name, such as job_1700000000000_0001.
+// ID identifies the job to Hadoop and the bobbin command, as in job_1700000000000_0001.
 func (h *Handle) ID() string { return h.job.ID.String() }
 
 // Status says how far a job has come.
@@ -97,7 +97,7 @@ type Result struct {
 	counters counters.Values
 }
 
-// ID is the job's name.
+// ID is as [Handle.ID].
 func (r *Result) ID() string { return r.id }
 
 // Counter returns a counter's total, which is 0 if nothing counted. Hadoop's own counters go by the names that

@@ -34,7 +34,7 @@ func (t *Task) Context() context.Context { return t.attempt.Ctx }
 // Env gives the job's settings and file systems.
 func (t *Task) Env() *Env { return t.env }
 
-// ID is the attempt's name, such as attempt_1700000000000_0001_m_000003_0.
+// ID identifies the attempt, as in attempt_1700000000000_0001_m_000003_0.
 func (t *Task) ID() string { return t.attempt.ID.String() }
 
 // IsMap reports whether this is a map task.
