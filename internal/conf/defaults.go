@@ -10,7 +10,7 @@ import (
 // share. It includes the Java system properties that site files use as variables.
 var defaults = sync.OnceValue(func() map[string]string {
 	return map[string]string{
-		"user.name":      systemUser(),
+		"user.name":      SystemUser(),
 		"user.home":      os.Getenv("HOME"),
 		"java.io.tmpdir": "/tmp",
 
@@ -32,7 +32,8 @@ var defaults = sync.OnceValue(func() map[string]string {
 	}
 })
 
-func systemUser() string {
+// SystemUser returns the name of the account that runs this process, or "".
+func SystemUser() string {
 	if u, err := user.Current(); err == nil {
 		return u.Username
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// OldNames returns the deprecated names of key, sorted. Streaming scripts still look for them.
+// OldNames returns the deprecated names of key, sorted.
 func OldNames(key string) []string {
 	var names []string
 	for old, current := range renamed {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/user"
 	"strings"
 	"time"
 
@@ -73,7 +72,7 @@ func Current(c *conf.Conf) (*User, error) {
 	}
 	u.name = cmp.Or(u.name, os.Getenv("HADOOP_USER_NAME"))
 	if u.name == "" {
-		u.name = systemUser()
+		u.name = conf.SystemUser()
 	}
 	if err := cmp.Or(u.loadTokens(tokenFileVar, tokenFiles), u.loadTokens(tokenFileKey, c.Get(tokenFileKey, ""))); err != nil {
 		return nil, err
@@ -121,13 +120,6 @@ func kerberosLogin(r *conf.Reader) *ipc.Kerberos {
 		principal = withHost(principal, localHost())
 	}
 	return ipc.KerberosFromKeytab(principal, keytab)
-}
-
-func systemUser() string {
-	if u, err := user.Current(); err == nil {
-		return u.Username
-	}
-	return os.Getenv("USER")
 }
 
 func (u *User) loadTokens(source, paths string) error {
@@ -182,21 +174,21 @@ func (u *User) WithCredentials(c ipc.Credentials) *User {
 // Under Kerberos it needs a ticket cache, a keytab or a token, but no KDC.
 func (u *User) Name() (string, error) {
 	if owner := u.tokenOwner(); owner != "" && u.kerberos != nil {
-		return u.shorten(owner)
+		return u.ShortName(owner)
 	}
 	switch {
 	case u.proxy != "":
-		return u.shorten(u.proxy)
+		return u.ShortName(u.proxy)
 	case u.kerberos != nil:
 		principal, err := u.kerberos.Principal()
 		if err != nil {
 			return "", err
 		}
-		return u.shorten(principal)
+		return u.ShortName(principal)
 	case u.name == "":
 		return "", errors.New("this process has no user name: set HADOOP_USER_NAME")
 	}
-	return u.shorten(u.name)
+	return u.ShortName(u.name)
 }
 
 // tokenOwner returns whom HDFS takes this process for if it holds a delegation token. Such a token's
@@ -209,9 +201,7 @@ func (u *User) tokenOwner() string {
 }
 
 // ShortName applies the site's rules to anybody's principal.
-func (u *User) ShortName(principal string) (string, error) { return u.shorten(principal) }
-
-func (u *User) shorten(principal string) (string, error) {
+func (u *User) ShortName(principal string) (string, error) {
 	if !strings.Contains(principal, "@") {
 		return principal, nil
 	}

@@ -53,13 +53,13 @@ func tokenFile(t *testing.T, tokens ...ipc.Token) string {
 
 func TestName(t *testing.T) {
 	for want, values := range map[string][]string{
-		systemUser(): nil,
-		"named":      {"HADOOP_USER_NAME=named"},
-		"short":      {"HADOOP_USER_NAME=short@CORP.TEST"},
-		"proxied":    {"HADOOP_USER_NAME=named", "HADOOP_PROXY_USER=proxied"},
-		"owner":      {"CONTAINER_ID=c", tokenFile(t), "USER=owner", "HADOOP_USER_NAME=yarn", "HADOOP_PROXY_USER=proxied"},
-		"etl":        {kerberos, "HADOOP_USER_NAME=named", principalKey + "=etl/host@CORP.TEST", keytabKey + "=unread"},
-		"joe":        {kerberos, tokenFile(t, ipc.Token{Kind: "HDFS_DELEGATION_TOKEN", Identifier: []byte("\x00\x03joe")})},
+		conf.SystemUser(): nil,
+		"named":           {"HADOOP_USER_NAME=named"},
+		"short":           {"HADOOP_USER_NAME=short@CORP.TEST"},
+		"proxied":         {"HADOOP_USER_NAME=named", "HADOOP_PROXY_USER=proxied"},
+		"owner":           {"CONTAINER_ID=c", tokenFile(t), "USER=owner", "HADOOP_USER_NAME=yarn", "HADOOP_PROXY_USER=proxied"},
+		"etl":             {kerberos, "HADOOP_USER_NAME=named", principalKey + "=etl/host@CORP.TEST", keytabKey + "=unread"},
+		"joe":             {kerberos, tokenFile(t, ipc.Token{Kind: "HDFS_DELEGATION_TOKEN", Identifier: []byte("\x00\x03joe")})},
 	} {
 		t.Run(want, func(t *testing.T) {
 			if got, err := mustCurrent(t, values...).Name(); got != want {
