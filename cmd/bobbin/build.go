@@ -34,15 +34,16 @@ func bundledBuild(target platform) string {
 		self, err = filepath.EvalSymlinks(self)
 	}
 	bundled := filepath.Join(filepath.Dir(self), "bobbin-"+target.os+"-"+target.arch)
-	if _, statErr := os.Stat(bundled); err != nil || statErr != nil {
+	// An unpacked release is a directory of the same name.
+	if info, statErr := os.Stat(bundled); err != nil || statErr != nil || info.IsDir() {
 		return ""
 	}
 	return bundled
 }
 
 // shipLinuxBuild has the jobs of a bobbin that cannot run on the nodes take its bundled build for amd64.
-func shipLinuxBuild() {
-	if thisMachine.os != "linux" && os.Getenv(clusterBinaryVariable) == "" {
+func shipLinuxBuild(client platform) {
+	if client.os != "linux" && os.Getenv(clusterBinaryVariable) == "" {
 		_ = os.Setenv(clusterBinaryVariable, bundledBuild(platform{"linux", "amd64"})) // the name is valid
 	}
 }

@@ -74,7 +74,11 @@ func findOrBuild(source string, cluster platform, dir string) (program string, e
 	if info, err := os.Stat(source); err == nil && !info.IsDir() && !strings.HasSuffix(source, ".go") {
 		return source, nil
 	}
-	return build(cmp.Or(source, ownPackage), cluster, dir)
+	program, err = build(cmp.Or(source, ownPackage), cluster, dir)
+	if err != nil && source == "" {
+		err = fmt.Errorf("no bobbin-%s-%s is beside this command, and building one needs Go and a clone as the working directory: %w", cluster.os, cluster.arch, err)
+	}
+	return program, err
 }
 
 func checkRunsOnCluster(program string) error {

@@ -43,7 +43,7 @@ func main() {
 	standInForJava()
 	if len(os.Args) < 2 || os.Args[1] != "run" { // whose environment is meant for the program that it builds
 		bobbin.Init()
-		shipLinuxBuild()
+		shipLinuxBuild(thisMachine)
 	}
 	err := dispatch(os.Args[1:])
 	if status, ok := errors.AsType[exitStatus](err); ok {

@@ -111,6 +111,7 @@ func TestMessages(t *testing.T) {
 		{[]string{"jar", "-o", jar, "../../go.mod"}, 1, "is not a Linux program"},
 		{[]string{"jar", "-o", jar, probe, "more"}, 1, `"more" is one argument too many`},
 		{[]string{"jar", "-o", jar + "/inside", probe}, 1, "inside: no such file or directory"},
+		{[]string{"jar", "-o", jar, "-arch", "other"}, 1, "no bobbin-linux-other is beside this command"},
 		{[]string{"run"}, 1, "name a package"},
 	} {
 		if output, status := invoke(t, c.args...); status != c.status || !strings.Contains(output, c.want) {
