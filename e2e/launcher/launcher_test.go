@@ -6,6 +6,7 @@ package launcher_test
 import (
 	"bufio"
 	"bytes"
+	"debug/elf"
 	"fmt"
 	"io"
 	"os"
@@ -48,6 +49,16 @@ func TestArgumentThatJavaDamagesIsRefused(t *testing.T) {
 	cmd := cluster.Current().Command(cluster.Client, "hadoop", "jar", probeJar(t), "0", "é")
 	cmd.Env = append(cmd.Env, "LC_ALL=C")
 	expect(t, cmd, 1, "set LC_ALL=C.UTF-8")
+}
+
+func TestProgramForAnotherProcessorIsRefused(t *testing.T) {
+	c, program := cluster.Current(), filepath.Join(t.TempDir(), "probe")
+	data, err := os.ReadFile(cluster.Build(t, "cmd/bobbin/testdata/probe"))
+	cluster.Must(t, err)
+	data[18] = byte(elf.EM_RISCV) // the header's e_machine
+	cluster.Must(t, os.WriteFile(program, data, 0o755))
+	c.Run(t, cluster.Build(t, "cmd/bobbin"), "jar", "-o", program+".jar", program)
+	expect(t, c.Command(cluster.Client, "yarn", "jar", program+".jar", "0"), 1, "bobbin jar -arch")
 }
 
 func TestConfigurationIsFoundOnTheClassPath(t *testing.T) {

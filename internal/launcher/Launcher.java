@@ -1,6 +1,7 @@
 package bobbin;
 
 import java.io.BufferedReader;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -35,6 +36,7 @@ public final class Launcher implements SignalHandler {
   }
 
   private static int run(String[] args) throws IOException, InterruptedException, URISyntaxException {
+    checkPlatform();
     List<String> command = packedCommand();
     for (String arg : args) {
       if (arg.indexOf('\uFFFD') >= 0) {
@@ -56,6 +58,21 @@ public final class Launcher implements SignalHandler {
   @Override
   public void handle(Signal signal) {
     child.destroy();
+  }
+
+  /** Java would hand a program that the kernel refuses to the shell, as if it were a script. */
+  private static void checkPlatform() throws IOException {
+    byte[] header = new byte[20];
+    try (DataInputStream in = new DataInputStream(Launcher.class.getResourceAsStream("program"))) {
+      in.readFully(header);
+    }
+    int machine = header[18] & 0xFF; // ELF's e_machine
+    String os = System.getProperty("os.name");
+    String arch = System.getProperty("os.arch");
+    if (!os.equals("Linux") || arch.equals("amd64") && machine != 62 || arch.equals("aarch64") && machine != 183) {
+      throw new IOException("this jar's program cannot run on " + os + " " + arch
+          + ". It needs Linux and the processor that it was built for (bobbin jar -arch).");
+    }
   }
 
   /** Returns the program's name and its first arguments. */
