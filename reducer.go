@@ -207,10 +207,10 @@ type number interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
 }
 
-// Add is the [Shuffle.Fold] that adds numbers.
+// Add is the [Shuffle.Fold] that adds integers or floating-point numbers.
 func Add[V number](a, b V) V { return a + b }
 
-// Sum is the [Reducer] that emits each key with the total of its values.
+// Sum is the [Reducer] that emits each key with the total of its values, which are as for [Add].
 func Sum[K any, V number](_ *Task, groups Groups[K, V], emit func(K, V)) error {
 	for key, values := range groups {
 		var total V

@@ -55,14 +55,6 @@ func VLong(b []byte) (v int64, n int) {
 	return 0, 0
 }
 
-// VLongSize returns how many bytes AppendVLong writes for v.
-func VLongSize(v int64) int {
-	if uint64(v+112) < 240 {
-		return 1
-	}
-	return 1 + (bits.Len64(uint64(v^v>>63))+7)/8
-}
-
 // VLongLen returns the size of the VLong whose first byte is first.
 func VLongLen(first byte) int {
 	if int8(first) >= -112 {

@@ -29,8 +29,8 @@ func TestVLongRoundTrip(t *testing.T) {
 		if got, n := VLong(append(b, 0xAA)); got != v || n != len(b) {
 			t.Fatalf("VLong(%x) = %d, %d; want %d", b, got, n, v)
 		}
-		if VLongSize(v) != len(b) || VLongLen(b[0]) != len(b) {
-			t.Fatalf("%x: sizes %d and %d", b, VLongSize(v), VLongLen(b[0]))
+		if VLongLen(b[0]) != len(b) {
+			t.Fatalf("%x: size %d", b, VLongLen(b[0]))
 		}
 		if got, err := ReadVLong(bytes.NewReader(b)); got != v || err != nil {
 			t.Fatalf("ReadVLong(%x) = %d, %v", b, got, err)
@@ -83,7 +83,7 @@ func FuzzDecoder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, b []byte) {
 		d := NewDecoder(b)
 		v, text := d.VLong(), d.Text()
-		if used := VLongSize(v) + 1 + len(text); d.Err() == nil && used+d.Len() > len(b) {
+		if used := len(AppendVLong(nil, v)) + 1 + len(text); d.Err() == nil && used+d.Len() > len(b) {
 			t.Fatalf("decoded %d bytes and left %d of %d", used, d.Len(), len(b))
 		}
 	})
