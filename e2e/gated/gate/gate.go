@@ -39,7 +39,7 @@ const (
 	Panic    Order = "panic"
 	Exit     Order = "exit"
 	Hang     Order = "hang"     // for ever, with no progress
-	Allocate Order = "allocate" // until something stops it
+	Allocate Order = "allocate" // 2,240 MB, and then hang
 )
 
 // An Arrival is an attempt's visit to a gate.
@@ -137,7 +137,7 @@ func obey(order Order) error {
 	case Hang:
 		time.Sleep(time.Hour)
 	case Allocate:
-		for range 200 { // bounded, for the machine's sake, in case nothing does
+		for range 140 { // past a container of 2,048 MB, but within its virtual limit, which a late check would name
 			hoard = append(hoard, bytes.Repeat([]byte{1}, 16<<20))
 			time.Sleep(20 * time.Millisecond)
 		}
