@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -112,11 +113,22 @@ func (c *Cluster) Start(host string, role Role) error {
 	})
 }
 
+// startOrRetry gives a second chance to a daemon that hangs as it starts, as a NodeManager rarely does.
+func (c *Cluster) startOrRetry(host string, role Role) error {
+	err := c.Start(host, role)
+	if !errors.Is(err, errGaveUp) {
+		return err
+	}
+	log, _ := os.ReadFile(c.Log(host, role)) // Start has just read it
+	fmt.Fprintf(os.Stderr, "cluster: %v, and will try once more. Its log ends:\n%s\n", err, log[max(0, len(log)-4000):])
+	return c.Restart(host, role)
+}
+
 // startOn starts a daemon on several hosts at once.
 func (c *Cluster) startOn(role Role, hosts ...string) error {
 	var all errgroup.Group
 	for _, host := range hosts {
-		all.Go(func() error { return c.Start(host, role) })
+		all.Go(func() error { return c.startOrRetry(host, role) })
 	}
 	return all.Wait()
 }

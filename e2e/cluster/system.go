@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -82,6 +83,8 @@ func detach(cmd *exec.Cmd, log, pidFile string) error {
 	return os.WriteFile(pidFile, fmt.Append(nil, cmd.Process.Pid), 0o644)
 }
 
+var errGaveUp = errors.New("gave up waiting")
+
 // poll calls done until it reports true or an error.
 func poll(what string, done func() (bool, error)) error {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
@@ -89,5 +92,5 @@ func poll(what string, done func() (bool, error)) error {
 			return err
 		}
 	}
-	return fmt.Errorf("gave up waiting for %s after %v", what, patience)
+	return fmt.Errorf("%w for %s after %v", errGaveUp, what, patience)
 }
