@@ -107,11 +107,14 @@ func (c *Cluster) Start(host string, role Role) error {
 			return false, err
 		}
 		if text = text[len(earlier):]; ended {
-			return false, fmt.Errorf("the %s on %s ended:\n%s", role, host, text[max(0, len(text)-4000):])
+			return false, fmt.Errorf("the %s on %s ended:\n%s", role, host, lastWords(text))
 		}
 		return bytes.Contains(text, []byte(readyLines[role])), nil
 	})
 }
+
+// lastWords is as much of a log's end as a message should quote.
+func lastWords(log []byte) []byte { return log[max(0, len(log)-4000):] }
 
 // startOrRetry gives a second chance to a daemon that hangs as it starts, as a NodeManager rarely does.
 func (c *Cluster) startOrRetry(host string, role Role) error {
@@ -120,7 +123,7 @@ func (c *Cluster) startOrRetry(host string, role Role) error {
 		return err
 	}
 	log, _ := os.ReadFile(c.Log(host, role)) // Start has just read it
-	fmt.Fprintf(os.Stderr, "cluster: %v, and will try once more. Its log ends:\n%s\n", err, log[max(0, len(log)-4000):])
+	fmt.Fprintf(os.Stderr, "cluster: %v, and will try once more. Its log ends:\n%s\n", err, lastWords(log))
 	return c.Restart(host, role)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin/hadoopproto"
 	"github.com/bobbin-mr/bobbin/internal/conf"
+	"github.com/bobbin-mr/bobbin/internal/fs/internal/datanode"
 	"github.com/bobbin-mr/bobbin/internal/login"
 	"github.com/bobbin-mr/bobbin/ipc"
 )
@@ -47,7 +48,7 @@ func newHDFS(c *conf.Conf, u *login.User, authority string) (backend, error) {
 		user:        u,
 		patience:    r.Duration("bobbin.hdfs.failover.timeout", 3*time.Minute, time.Millisecond),
 		replication: r.IntIn("dfs.replication", 3, 1, math.MaxInt16),
-		blockSize:   r.SizeIn("dfs.blocksize", 128<<20, checksumChunk, math.MaxInt64),
+		blockSize:   r.SizeIn("dfs.blocksize", 128<<20, datanode.ChunkSize, math.MaxInt64),
 		umask:       readUmask(r),
 		unrenewed:   renewalExcluded(r, authority),
 		leaseHolder: "bobbin_" + rand.Text(),

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	checksumChunk = 512
 	// createReplicated is CREATE and SHOULD_REPLICATE, which overrides a directory's erasure coding.
 	createReplicated = 0x81
 	// replayLimit is how far into a block a DataNode may fail without failing the file.
@@ -49,8 +48,8 @@ type hdfsWriter struct {
 // create leaves the permissions of missing parents to the NameNode, which copies those of the nearest one.
 func (h *hdfs) create(ctx context.Context, p string, o CreateOptions, _ os.FileMode) (Writer, error) {
 	blockSize := cmp.Or(o.BlockSize, h.blockSize)
-	if blockSize%checksumChunk != 0 {
-		return nil, fmt.Errorf("the block size (dfs.blocksize) is %d, which is not a multiple of %d", blockSize, checksumChunk)
+	if blockSize%datanode.ChunkSize != 0 {
+		return nil, fmt.Errorf("the block size (dfs.blocksize) is %d, which is not a multiple of %d", blockSize, datanode.ChunkSize)
 	}
 	var response hadoopproto.CreateResponseProto
 	err := h.call(ctx, "create", &hadoopproto.CreateRequestProto{

@@ -14,18 +14,18 @@ import (
 	"github.com/bobbin-mr/bobbin/hadoopproto"
 )
 
+// ChunkSize is how many bytes of a block share one checksum.
+const ChunkSize = 512
+
 const (
 	packetData = 512 << 10
-	chunkSize  = 512 // has a checksum of its own
 	// headroom holds what precedes a packet's data: two lengths, the header and the checksums.
-	headroom = 64 + packetData/chunkSize*crc32.Size
+	headroom = 64 + packetData/ChunkSize*crc32.Size
 	// window is how many packets may wait for their acknowledgement.
 	window       = 3
 	heartbeat    = -1 // the sequence number of the packets that keep an idle pipeline open
 	maxAckLength = 64 << 10
 )
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // packets sends a block down a pipeline that is already set up. The library's packets have 64 KiB and are
 // each allocated anew, which costs both ends more than the copying does.
@@ -102,10 +102,11 @@ func (p *packets) send() error {
 		return err
 	}
 	// The first length counts itself, but neither the second nor the header.
-	sums := (len(data) + chunkSize - 1) / chunkSize * crc32.Size
+	sums := (len(data) + ChunkSize - 1) / ChunkSize * crc32.Size
 	p.prefix = binary.BigEndian.AppendUint32(p.prefix[:0], uint32(4+sums+len(data)))
 	p.prefix = append(binary.BigEndian.AppendUint16(p.prefix, uint16(len(header))), header...)
-	for chunk := range slices.Chunk(data, chunkSize) {
+	castagnoli := crc32.MakeTable(crc32.Castagnoli) // built only by the first call
+	for chunk := range slices.Chunk(data, ChunkSize) {
 		p.prefix = binary.BigEndian.AppendUint32(p.prefix, crc32.Checksum(chunk, castagnoli))
 	}
 	packet := p.buffer[headroom-len(p.prefix):]
