@@ -26,7 +26,7 @@ func Main() int {
 }
 
 func serve(ctx context.Context, embedded bool) error {
-	j, err := loadJob()
+	j, err := loadJob(ctx)
 	if err != nil {
 		return err
 	}

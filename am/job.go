@@ -3,9 +3,14 @@ package am
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/tls"
+	"fmt"
 	"os"
+	"path"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-mr/bobbin/am/internal/acl"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
@@ -37,44 +42,60 @@ type job struct {
 	acl  *acl.Policy
 }
 
-func loadJob() (*job, error) {
+func loadJob(ctx context.Context) (j *job, err error) {
+	j = new(job)
+	if j.xml, err = os.ReadFile(staging.LocalConf); err != nil {
+		return nil, err
+	}
+	if j.conf, err = conf.Parse(bytes.NewReader(j.xml)); err != nil {
+		return nil, err
+	}
+	if j.user, err = login.Current(j.conf); err != nil {
+		return nil, err
+	}
+	j.fs = fs.New(j.conf, j.user)
+	if err := j.readStaged(ctx); err != nil {
+		return nil, err
+	}
+	return j, j.configure()
+}
+
+// readStaged takes the files from the staging directory, unless a client on this machine has left them here.
+// A NodeManager would need ten times as long for each.
+func (j *job) readStaged(ctx context.Context) (err error) {
+	read := os.ReadFile
+	if _, err := os.Stat(staging.LocalManifest); err != nil {
+		read = func(name string) ([]byte, error) {
+			return j.fs.ReadFile(ctx, fs.Join(j.conf.Get("mapreduce.job.dir", ""), path.Base(name)))
+		}
+	}
 	var (
-		j     job
-		first error
+		manifest, splits, splitInfo []byte
+		reads                       errgroup.Group
 	)
-	read := func(name string) []byte {
-		data, err := os.ReadFile(name)
-		first = cmp.Or(first, err)
-		return data
+	for name, data := range map[string]*[]byte{staging.LocalManifest: &manifest, staging.LocalSplit: &splits, staging.LocalSplitInfo: &splitInfo} {
+		reads.Go(func() (err error) {
+			*data, err = read(name)
+			return err
+		})
 	}
-	manifest, splits, splitInfo := read(staging.LocalManifest), read(staging.LocalSplit), read(staging.LocalSplitInfo)
-	if j.xml = read(staging.LocalConf); first != nil {
-		return nil, first
+	if err := reads.Wait(); err != nil {
+		return fmt.Errorf("reading the staged job: %w", err)
 	}
-	var err error
 	if j.Manifest, err = staging.DecodeManifest(manifest); err != nil {
-		return nil, err
+		return err
 	}
-	if j.splits, j.splitSizes, err = staging.DecodeSplits(splits, splitInfo); err != nil {
-		return nil, err
-	}
-	return &j, j.configure()
+	j.splits, j.splitSizes, err = staging.DecodeSplits(splits, splitInfo)
+	return err
 }
 
 func (j *job) configure() (err error) {
-	if j.conf, err = conf.Parse(bytes.NewReader(j.xml)); err != nil {
-		return err
-	}
 	if j.settings, err = plan.ReadSettings(j.conf); err != nil && j.Refusal == "" { // a refusal will name the setting
-		return err
-	}
-	if j.user, err = login.Current(j.conf); err != nil {
 		return err
 	}
 	if j.acl, err = acl.New(j.conf, j.owner()); err != nil {
 		return err
 	}
-	j.fs = fs.New(j.conf, j.user)
 	j.tls, err = jobtls.Config(j.user.Credentials().Secrets[umbilical.JobSecret])
 	return err
 }

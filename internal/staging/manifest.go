@@ -9,7 +9,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/ids"
 )
 
-// The staged files' names. The master finds all but the binary by the Local names, in its working directory.
+// The staged files' names, and those that they have in the master's working directory if they are put there.
 const (
 	ConfFile      = "job.xml"
 	SplitFile     = "job.split"

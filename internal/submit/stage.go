@@ -51,7 +51,7 @@ func (s *submission) stage(ctx context.Context, binary string, replication int) 
 	if err != nil {
 		return nil, err
 	}
-	resources := make([]staging.Resource, 1+len(s.cache)+len(files))
+	resources := make([]staging.Resource, 1+len(s.cache)+1)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
 	next := 0
@@ -77,7 +77,12 @@ func (s *submission) stage(ctx context.Context, binary string, replication int) 
 		put(r, copyOf(e.Source))
 	}
 	for name, data := range files {
-		put(s.staged(name), s.writerOf(groupCtx, data, 0o644, replication))
+		r, write := s.staged(name), s.writerOf(groupCtx, data, 0o644, replication)
+		if name == staging.LocalConf {
+			put(r, write)
+		} else { // the master fetches it itself
+			group.Go(func() error { return write(r.Path) })
+		}
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -89,8 +94,7 @@ func (s *submission) stage(ctx context.Context, binary string, replication int) 
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := s.putResource(ctx, s.staged(staging.LocalManifest), s.writerOf(ctx, data, 0o600, replication))
-	return append(resources, manifest), err
+	return resources, s.writerOf(ctx, data, 0o600, replication)(s.staged(staging.LocalManifest).Path)
 }
 
 // staged is the resource that a container knows by the given name.
