@@ -37,6 +37,7 @@ type worker struct {
 	fs      *fs.FS
 	dirs    localdir.Dirs
 	secrets map[string][]byte
+	machine idleMeter
 }
 
 // errDismissed ends a worker whose master has closed the connection, or died.
@@ -67,6 +68,7 @@ func (w *worker) join() error {
 	if err := w.configure(); err != nil {
 		return err
 	}
+	w.machine.crowded() // starts the meter
 	var ready umbilical.Ready
 	if w.job.ServeShuffle {
 		if ready.ShufflePort, err = w.serveShuffle(); err != nil {
@@ -171,7 +173,9 @@ func (w *worker) supervise(a *attempt, messages <-chan umbilical.Message) (umbil
 			}
 		case <-ticker.C:
 			if a.TakeAdvanced() || a.waiting() {
-				w.send(umbilical.Message{Progress: a.progress()})
+				progress := a.progress()
+				progress.Crowded = w.machine.crowded()
+				w.send(umbilical.Message{Progress: progress})
 			}
 			a.Tick()
 		case <-cancelled:

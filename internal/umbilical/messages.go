@@ -71,6 +71,7 @@ type Progress struct {
 	Phase    string // map, sort, shuffle or reduce
 	Status   string // the job's own words
 	Counters counters.Values
+	Crowded  bool // the machine has had no core to spare since the worker's last report
 }
 
 // MapOutputs is a page of news for a running reducer.

@@ -178,7 +178,7 @@ func event(m umbilical.Message, id string, session int, place Place) sched.Event
 	case m.Progress != nil:
 		p := m.Progress
 		said := &sched.Said{Phase: p.Phase, Status: p.Status, Counters: p.Counters}
-		return sched.Progress{Attempt: p.Attempt, Fraction: p.Fraction, Shuffled: p.Phase == "sort" || p.Phase == "reduce", Said: said}
+		return sched.Progress{Attempt: p.Attempt, Fraction: p.Fraction, Shuffled: p.Phase == "sort" || p.Phase == "reduce", Crowded: p.Crowded, Said: said}
 	case m.FetchFailed != nil:
 		return sched.FetchFailed(*m.FetchFailed)
 	case m.AskCommit != nil:

@@ -1,9 +1,6 @@
 package sched
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // Priority tells apart the purposes that containers are asked for. YARN serves the lowest first.
 type Priority int32
@@ -76,17 +73,6 @@ func (s *Scheduler) idleFor(st *stage) int {
 	return count
 }
 
-// worth is how many workers have enough to do in what is left of a stage, going by its input and by how
-// long its tasks take.
-func (s *Scheduler) worth(st *stage) int {
-	open := len(st.tasks) - st.settled
-	if !s.config.Frugal {
-		return open
-	}
-	byTime := float64(open) * float64(max(st.mean(), st.longest)) / float64(worthTime)
-	return max(1, int(math.Ceil(min(float64(open), max(byTime, float64(st.openBytes)/worthBytes)))))
-}
-
 type nodeAsk struct {
 	node  *node
 	count int
@@ -129,7 +115,7 @@ func (s *Scheduler) retryAsks() []Ask {
 
 func (s *Scheduler) reduceAsks() []Ask {
 	st := &s.reduces
-	total := min(s.room(st), max(st.pendingUrgent, s.worth(st)-st.running.len())) - s.starting(ReducePriority)
+	total := min(s.room(st), max(st.pendingUrgent, s.worth(st)-st.running.len()-s.soonFree())) - s.starting(ReducePriority)
 	return rows(ReducePriority, st.Size, total, s.elsewhere(st, total), false)
 }
 
@@ -169,6 +155,13 @@ func (s *Scheduler) mapAsks() []Ask {
 	}
 	starting := s.starting(MapPriority)
 	total := min(room-starting, max(bare, worth-s.maps.running.len()-starting))
+	// A second container on one node must not take the place of another node's first.
+	for i, w := range wants {
+		if wants[i].count = min(w.count, max(total-bare, 0)); w.node.workers.len() == 0 {
+			wants[i].count = min(w.count, wants[i].count+1)
+		}
+	}
+	wants = slices.DeleteFunc(wants, func(w nodeAsk) bool { return w.count == 0 })
 	// Once every map has a worker that is holding out for a better task, only a container at its input is of use.
 	onlyLocal := room <= starting+s.idleFor(&s.maps)
 	if onlyLocal && len(wants) == 0 {

@@ -56,6 +56,10 @@ func (s *Scheduler) assign(t *task, w *worker) {
 func (e Progress) apply(s *Scheduler) {
 	if a := s.running(e.Attempt); a != nil {
 		a.heardAt, a.shuffled = s.now, a.shuffled || e.Shuffled
+		a.worker.load = roomy
+		if e.Crowded {
+			a.worker.load = crowded
+		}
 		if e.Fraction > a.fraction {
 			a.fraction = min(e.Fraction, 1)
 		}

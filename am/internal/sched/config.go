@@ -69,8 +69,10 @@ const (
 	starvedAnyway   = 8 * time.Second
 
 	// A container is worth starting for this much input, or for this much work.
-	worthBytes = 256 << 20
+	worthBytes = 384 << 20
 	worthTime  = 2 * time.Second
+	// On crowded machines a new worker mostly takes its time from the others.
+	crowdedWorthTime = 15 * time.Second
 
 	launchRounds = 8  // failed launches in a row that fail the job
 	lookAhead    = 16 // urgent tasks that a worker chooses from

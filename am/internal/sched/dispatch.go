@@ -71,8 +71,7 @@ func (s *Scheduler) choose(w *worker) *task {
 		return t
 	}
 	// A short map phase ends soonest if it keeps its workers; a long one has a shuffle worth overlapping.
-	overdue := s.hunger.reducers != never && s.now-s.hunger.reducers > reducerWait
-	if reducer != nil && (overdue && s.spareForReducer(w) || w.priority == ReducePriority && !w.used) {
+	if reducer != nil && (s.reducersOverdue() && s.spareForReducer(w) || w.priority == ReducePriority && !w.used) {
 		return reducer
 	}
 	if t := s.chooseMap(w); t != nil {

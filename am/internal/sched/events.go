@@ -74,6 +74,7 @@ type Progress struct {
 	Attempt  ids.Attempt
 	Fraction float64
 	Shuffled bool // a reducer that has the output of every map
+	Crowded  bool // the worker's machine has no core to spare
 	Said     *Said
 }
 

@@ -77,6 +77,20 @@ func TestTinyMapsGetFewContainers(t *testing.T) {
 	}
 }
 
+func TestCrowdedMachinesGetFewContainers(t *testing.T) {
+	launched := map[bool]int{}
+	for _, crowded := range []bool{false, true} {
+		w := newWorld(1, 3, 8, 20, 2)
+		w.crowded = crowded
+		w.shrinkInputs(32 << 20)
+		mustRun(t, w)
+		launched[crowded] = w.launched
+	}
+	if launched[true] > 5 || launched[false] < 8 {
+		t.Errorf("%d containers on crowded machines, %d on others", launched[true], launched[false])
+	}
+}
+
 func TestSmallJob(t *testing.T) {
 	for name, c := range map[string]struct {
 		taskTime time.Duration

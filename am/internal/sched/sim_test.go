@@ -72,6 +72,7 @@ type world struct {
 
 	config   Config
 	taskTime time.Duration
+	crowded  bool // as the workers say; they are no slower for it
 	faults   faults
 	struck   map[string]int
 
@@ -135,7 +136,7 @@ func randomWorld(seed uint64) *world {
 	case 1:
 		w.queueMB, c.Inside = 0, true
 	}
-	w.lies = w.chance(0.3)
+	w.lies, w.crowded = w.chance(0.3), r.IntN(3) == 0
 	w.planFaults()
 	return w
 }

@@ -143,7 +143,7 @@ func (p *process) advance(j *work) {
 	default:
 		p.finishWork(j)
 	}
-	p.send(Progress{j.id, 1 - float64(j.left)/float64(j.total), shuffled, nil})
+	p.send(Progress{Attempt: j.id, Fraction: 1 - float64(j.left)/float64(j.total), Shuffled: shuffled, Crowded: p.crowded})
 	p.later(pause, func() { p.advance(j) })
 }
 

@@ -91,6 +91,10 @@ func (s *Scheduler) noteWaitingReducers() {
 	}
 }
 
+func (s *Scheduler) reducersOverdue() bool {
+	return s.hunger.reducers != never && s.now-s.hunger.reducers > reducerWait
+}
+
 func (s *Scheduler) startSmall() {
 	s.inside.until = s.now + smallLimit
 	s.useInside()

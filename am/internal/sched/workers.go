@@ -43,6 +43,7 @@ type worker struct {
 	server    Server
 	attempt   *attempt
 
+	load      load
 	used      bool
 	leaving   bool          // goes back after its attempt
 	skippedAt time.Duration // since when it has found no map of its own node

@@ -1,0 +1,49 @@
+package sched
+
+import "math"
+
+// load is what a worker last said of its machine. The values add up to a vote.
+type load int8
+
+const (
+	roomy   load = -1
+	crowded load = +1
+)
+
+// crowded reports whether most workers are on machines with no core to spare.
+func (s *Scheduler) crowded() bool {
+	votes := 0
+	for _, w := range s.pool.live.items {
+		votes += int(w.load)
+	}
+	return votes > 0
+}
+
+// worth is how many workers have enough to do in what is left of a stage, going by its input and by how
+// long its tasks take.
+func (s *Scheduler) worth(st *stage) int {
+	open := len(st.tasks) - st.settled
+	if !s.config.Frugal {
+		return open
+	}
+	enough := worthTime
+	if s.crowded() {
+		enough = crowdedWorthTime
+	}
+	byTime := float64(open) * float64(max(st.mean(), st.longest)) / float64(enough)
+	return max(1, int(math.Ceil(min(float64(open), max(byTime, float64(st.openBytes)/worthBytes)))))
+}
+
+// soonFree counts the maps' workers that reducers had better wait for. On crowded machines, a shuffle
+// beside a short map phase would only slow it down.
+func (s *Scheduler) soonFree() (count int) {
+	if !s.config.Frugal || s.reducersOverdue() || !s.crowded() {
+		return 0
+	}
+	for _, a := range s.maps.running.items {
+		if s.can(a.worker, &s.reduces) {
+			count++
+		}
+	}
+	return count
+}
