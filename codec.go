@@ -19,8 +19,8 @@ type Codec[T any] struct {
 	hash   func(data []byte) int32
 	order  record.Order
 
-	// padded, if set, is a faster encode that may leave anything in dst's spare capacity.
-	padded func(dst []byte, v T) []byte
+	// tallies marks Text, String and Long, whose records have a faster way to a Fold.
+	tallies bool
 	// fold, if set, applies f to encoded values in place, with fewer calls than decode and encode would take.
 	fold func(f func(a, b T) T) func(acc, value []byte) []byte
 	// leading, if set, returns a function that cuts an encoded value off after the named fields.
@@ -59,11 +59,12 @@ const textClass = "org.apache.hadoop.io.Text"
 var textCodec = Codec[[]byte]{
 	class:  textClass,
 	encode: writable.AppendText,
-	padded: writable.AppendTextPadded,
 	decode: decodeText,
 	text:   func(dst, v []byte) []byte { return append(dst, v...) },
 	hash:   hashText,
 	order:  record.Order{Layout: record.Text},
+
+	tallies: true,
 }
 
 var stringCodec = Codec[string]{
@@ -76,6 +77,8 @@ var stringCodec = Codec[string]{
 	text:  func(dst []byte, v string) []byte { return append(dst, v...) },
 	hash:  hashText,
 	order: record.Order{Layout: record.Text},
+
+	tallies: true,
 }
 
 var longCodec = Codec[int64]{
@@ -91,6 +94,8 @@ var longCodec = Codec[int64]{
 	hash:  func(data []byte) int32 { return int32(binary.BigEndian.Uint64(data)) },
 	order: record.Order{Layout: record.Signed},
 	fold:  foldLong,
+
+	tallies: true,
 }
 
 func decodeText(data []byte) ([]byte, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin/internal/counters"
 	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/record"
 	"github.com/bobbin-mr/bobbin/internal/split"
 )
 
@@ -21,11 +22,15 @@ type Mapper[KI, VI, K, V any] func(t *Task, records iter.Seq2[KI, VI], emit func
 // Map adds an input and its mapper to a job. A nil mapper passes records on unchanged.
 func Map[KI, VI, K, V any](s *Shuffle[K, V], in Input[KI, VI], m Mapper[KI, VI, K, V]) {
 	m = orIdentityMapper(s.job, m)
-	addInput(s.job, in, func(t *Task, records iter.Seq2[KI, VI], collect func(key, value []byte) error) error {
+	addInput(s.job, in, func(t *Task, records iter.Seq2[KI, VI], collect record.Collector) error {
 		if s.direct != nil {
 			return writeOutput(t, s.direct, counters.MapOutputRecords, func(emit func(K, V)) error { return m(t, records, emit) })
 		}
-		return m(t, records, s.encoder(t, collect))
+		emit, flush := s.emitter(t, collect)
+		if err := m(t, records, emit); err != nil {
+			return err
+		}
+		return flush()
 	})
 }
 
@@ -35,7 +40,7 @@ func MapOnly[KI, VI, K, V any](j *Job, in Input[KI, VI], out Output[K, V], m Map
 	m = orIdentityMapper(j, m)
 	j.setShape(func() error { return nil })
 	addCheck(j, out)
-	addInput(j, in, func(t *Task, records iter.Seq2[KI, VI], _ func(key, value []byte) error) error {
+	addInput(j, in, func(t *Task, records iter.Seq2[KI, VI], _ record.Collector) error {
 		return writeOutput(t, out, counters.MapOutputRecords, func(emit func(K, V)) error { return m(t, records, emit) })
 	})
 }
@@ -57,7 +62,7 @@ func orIdentityMapper[KI, VI, K, V any](j *Job, m Mapper[KI, VI, K, V]) Mapper[K
 	return m
 }
 
-func addInput[K, V any](j *Job, in Input[K, V], body func(*Task, iter.Seq2[K, V], func(key, value []byte) error) error) {
+func addInput[K, V any](j *Job, in Input[K, V], body func(*Task, iter.Seq2[K, V], record.Collector) error) {
 	j.plan.Inputs = append(j.plan.Inputs, plan.Input{
 		Splits: func(ctx context.Context, e *plan.Env) ([]split.Split, error) {
 			splits, err := in.Splits(ctx, &Env{plan: e})
@@ -67,7 +72,7 @@ func addInput[K, V any](j *Job, in Input[K, V], body func(*Task, iter.Seq2[K, V]
 			}
 			return planned, err
 		},
-		Map: func(a *plan.Attempt, collect func(key, value []byte) error) error {
+		Map: func(a *plan.Attempt, collect record.Collector) error {
 			t := newTask(a)
 			t.input = &Env{plan: &a.Env, task: t, path: a.Split.Path, offset: -1}
 			r := &splitReader[K, V]{task: t, in: in}

@@ -166,9 +166,6 @@ func (s *Shuffle[K, V]) newFold() func(acc, value []byte) []byte {
 // encoder returns an emit function that passes records to collect as bytes.
 func (s *Shuffle[K, V]) encoder(t *Task, collect func(key, value []byte) error) func(K, V) {
 	encodeKey, encodeValue, a := s.keys.encode, s.values.encode, t.attempt
-	if s.keys.padded != nil && s.Fold != nil {
-		encodeKey = s.keys.padded
-	}
 	keyBytes, valueBytes := make([]byte, 0, 64), make([]byte, 0, 64) // the sorter reads short keys a word at a time
 	var seen uint32
 	return func(key K, value V) {

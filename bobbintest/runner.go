@@ -132,15 +132,15 @@ func (r *runner) run(how combining, final bool) (total counters.Values, output m
 func (r *runner) runMap(a *plan.Attempt, job *plan.Job, how combining, partitions [][]pair) error {
 	input := job.Inputs[a.Split.Input]
 	if job.Reducers == 0 {
-		return input.Map(a, nil)
+		return input.Map(a, record.Collector{})
 	}
 	shuffle, own := job.Shuffle(a), make([][]pair, job.Reducers)
-	err := input.Map(a, func(key, value []byte) error {
+	err := input.Map(a, record.Collector{Record: func(key, value []byte) error {
 		p := shuffle.Partition(key)
 		own[p] = append(own[p], copyOf(key, value))
 		a.Counters.Add(counters.MapOutputRecords, 1)
 		return nil
-	})
+	}})
 	r.combines = shuffle.NewFold != nil || shuffle.Combine != nil
 	for p, records := range own {
 		if err == nil && r.combines {

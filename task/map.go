@@ -2,6 +2,7 @@ package task
 
 import (
 	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/record"
 	"github.com/bobbin-mr/bobbin/internal/umbilical"
 	"github.com/bobbin-mr/bobbin/task/internal/runs"
 	"github.com/bobbin-mr/bobbin/task/internal/slab"
@@ -18,7 +19,7 @@ func (a *attempt) runMap(job *plan.Job) (empty []byte, err error) {
 		slab.Trim()
 		a.worker.limitHeap(0)
 		a.enter(func() (string, float64) { return "map", a.Fraction() })
-		return nil, input.Map(&a.Attempt, nil)
+		return nil, input.Map(&a.Attempt, record.Collector{})
 	}
 	a.worker.limitHeap(a.worker.tuning.SortBytes)
 	s, err := sorter.New(a.Ctx, a.runOptions(job))
@@ -27,7 +28,7 @@ func (a *attempt) runMap(job *plan.Job) (empty []byte, err error) {
 	}
 	defer s.Close()
 	a.enter(func() (string, float64) { return "map", mapShare * a.Fraction() })
-	if err := input.Map(&a.Attempt, s.Collect); err != nil {
+	if err := input.Map(&a.Attempt, record.Collector{Record: s.Collect, Tallies: s.CollectTallies}); err != nil {
 		return nil, err
 	}
 	a.enter(func() (string, float64) { return "sort", mapShare + (1-mapShare)*s.Progress() })

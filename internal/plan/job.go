@@ -33,7 +33,7 @@ type Job struct {
 type Input struct {
 	Splits func(context.Context, *Env) ([]split.Split, error)
 	// Map runs the mapper over the attempt's split. In a job with no reducers, collect is not called.
-	Map func(a *Attempt, collect func(key, value []byte) error) error
+	Map func(a *Attempt, collect record.Collector) error
 }
 
 // Env is the surroundings of a job, in the client or in a task.

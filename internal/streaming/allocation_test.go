@@ -10,6 +10,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/fs"
 	"github.com/bobbin-mr/bobbin/internal/login"
 	"github.com/bobbin-mr/bobbin/internal/plan"
+	"github.com/bobbin-mr/bobbin/internal/record"
 	"github.com/bobbin-mr/bobbin/internal/split"
 )
 
@@ -48,11 +49,11 @@ func allocations(t *testing.T, n int, args []string) float64 {
 		a.WorkDir = func(string) string { return work }
 		a.Ctx, a.Cancel = context.WithCancelCause(t.Context())
 		partition, shuffled := job.Shuffle(a).Partition, new(repeated)
-		noError(t, job.Inputs[0].Map(a, func(key, value []byte) error {
+		noError(t, job.Inputs[0].Map(a, record.Collector{Record: func(key, value []byte) error {
 			partition(key)
 			shuffled.key, shuffled.value, shuffled.left = append(shuffled.key[:0], key...), append(shuffled.value[:0], value...), shuffled.left+1
 			return nil
-		}))
+		}}))
 		noError(t, job.Reduce(a, shuffled))
 		if written := a.Counters.Get(counters.ReduceOutputRecords); written != int64(n) {
 			t.Fatalf("%d lines gave %d records", n, written)

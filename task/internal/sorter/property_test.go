@@ -62,7 +62,7 @@ func newLongest() func(acc, value []byte) []byte {
 }
 
 func TestResultsDoNotDependOnTuning(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(180) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 1))
 			o := options(t, pick(r, 1, 2, 11), pick(r, 16<<10, 100_001, 4<<20))
@@ -74,8 +74,10 @@ func TestResultsDoNotDependOnTuning(t *testing.T) {
 			o.Tuning.Codec = pick(r, nil, nil, nil, compress.Snappy, compress.LZ4)
 
 			var newFold func() func(acc, value []byte) []byte
-			value := rt.Long
-			switch r.IntN(5) {
+			value, feed := rt.Long, collectEach
+			switch r.IntN(6) {
+			case 5:
+				newFold, o.Shuffle.NewFold, feed = rt.NewSum, rt.NewSum, tallyIn(pick(r, 1, 100, 512, 2000))
 			case 0:
 				newFold, o.Shuffle.NewFold = rt.NewSum, rt.NewSum
 			case 1:
@@ -91,7 +93,7 @@ func TestResultsDoNotDependOnTuning(t *testing.T) {
 			for i := range records {
 				records[i] = rt.Record{Key: pick(r, keys...), Value: value(i)}
 			}
-			check(t, o, records, newFold)
+			checkBy(t, feed, o, records, newFold)
 		})
 	}
 }

@@ -33,6 +33,10 @@ type Sorter struct {
 	batch          batch
 	room           int // what the batch may still take before makeRoom is needed
 
+	tallying   bool // CollectTallies has started, and not returned
+	tallyKey   [shortKey + 1]byte
+	tallyValue [shortValue]byte
+
 	store     *runs.Store
 	cancel    context.CancelCauseFunc
 	slab      *slab.Slab

@@ -3,11 +3,13 @@ package sorter
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,15 +29,49 @@ func options(t testing.TB, partitions, sortBytes int) runs.Options {
 }
 
 func runMap(o runs.Options, records []rt.Record) (empty []byte, err error) {
+	return runMapBy(collectEach, o, records)
+}
+
+// A feed gives records to a sorter.
+type feed func(*Sorter, []rt.Record) error
+
+func collectEach(s *Sorter, records []rt.Record) error {
+	for _, r := range records {
+		if err := s.Collect(r.Key, r.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tallyIn passes most short keys as tallies to be summed, in batches of the given size.
+func tallyIn(size int) feed {
+	return func(s *Sorter, records []rt.Record) error {
+		for part := range slices.Chunk(records, size) {
+			var batch []record.Tally
+			for i, r := range part {
+				if len(r.Key) <= record.MaxPacked && i%50 != 49 {
+					batch = append(batch, record.Tally{Key: record.Pack(r.Key), Value: int64(binary.BigEndian.Uint64(r.Value))})
+				} else if err := s.Collect(r.Key, r.Value); err != nil {
+					return err
+				}
+			}
+			if err := s.CollectTallies(batch, func(a, b int64) int64 { return a + b }); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func runMapBy(feed feed, o runs.Options, records []rt.Record) (empty []byte, err error) {
 	s, err := New(context.Background(), o)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	for _, r := range records {
-		if err := s.Collect(r.Key, r.Value); err != nil {
-			return nil, err
-		}
+	if err := feed(s, records); err != nil {
+		return nil, err
 	}
 	return s.Finish()
 }
@@ -58,7 +94,12 @@ func readPartition(t testing.TB, o runs.Options, partition int) []rt.Record {
 // check runs a map and compares it with the model. With a fold, both sides are folded to the end.
 func check(t *testing.T, o runs.Options, records []rt.Record, newFold func() func(acc, value []byte) []byte) {
 	t.Helper()
-	empty, err := runMap(o, records)
+	checkBy(t, collectEach, o, records, newFold)
+}
+
+func checkBy(t *testing.T, feed feed, o runs.Options, records []rt.Record, newFold func() func(acc, value []byte) []byte) {
+	t.Helper()
+	empty, err := runMapBy(feed, o, records)
 	rt.Must(t, err)
 	for p := range o.Shuffle.Partitions {
 		got, want := readPartition(t, o, p), rt.Sorted(o.Shuffle, p, records)

@@ -9,12 +9,13 @@ import (
 	"math/rand/v2"
 	"unsafe"
 
+	"github.com/bobbin-mr/bobbin/internal/record"
 	"github.com/bobbin-mr/bobbin/task/internal/prefetch"
 )
 
 const (
 	slotSize    = int(unsafe.Sizeof(slot{}))
-	shortKey    = 15 // the longest key that a slot holds itself
+	shortKey    = record.MaxPacked // the longest key that a slot holds itself
 	shortValue  = 8
 	longKeyTag  = 0xff
 	maxRecord   = 1<<24 - 1 // a slot has three bytes for a long key's length
@@ -23,22 +24,20 @@ const (
 	queueLength = 64
 )
 
-// A packedKey is a short key's bytes, with its length plus one in the last byte, so that no key is zero.
-// For a long key it is the hash, and then its place in the arena, its length and longKeyTag.
-type packedKey struct{ low, high uint64 }
-
-func (k packedKey) long() bool { return k.high>>56 == longKeyTag }
+// isLong tells a key that is too long to pack. In its place are its hash, and then its place in the arena,
+// its length and longKeyTag.
+func isLong(k record.PackedKey) bool { return k.High>>56 == longKeyTag }
 
 // A slot is half a cache line, so that folding a short record costs at most one miss.
 type slot struct {
-	key      packedKey
+	key      record.PackedKey
 	value    [shortValue]byte // or the value's place in the arena, if capacity is not 0
 	size     uint32
 	capacity uint32
 }
 
 type queued struct {
-	key   packedKey
+	key   record.PackedKey
 	hash  uint64
 	value [shortValue]byte
 	size  int
@@ -95,31 +94,8 @@ func (t *table) reset(n int) {
 	}
 }
 
-// keyMasks[n] keeps the first n bytes of a packedKey.
-var keyMasks = func() (masks [shortKey + 1]packedKey) {
-	for n := range masks {
-		masks[n] = packedKey{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
-
-// pack reads past the key's end where its buffer allows, to spare a branch on the length.
-func pack(key []byte) packedKey {
-	n := len(key) & shortKey
-	if cap(key) <= shortKey {
-		var padded [shortKey + 1]byte
-		copy(padded[:], key)
-		key = padded[:]
-	}
-	key = key[:shortKey+1]
-	return packedKey{
-		binary.LittleEndian.Uint64(key) & keyMasks[n].low,
-		binary.LittleEndian.Uint64(key[8:])&keyMasks[n].high | uint64(n+1)<<56,
-	}
-}
-
-func (t *table) hash(k packedKey) uint64 {
-	high, low := bits.Mul64(k.low^t.seeds[0], k.high^t.seeds[1])
+func (t *table) hash(k record.PackedKey) uint64 {
+	high, low := bits.Mul64(k.Low^t.seeds[0], k.High^t.seeds[1])
 	return (high ^ low) * 0x9e3779b97f4a7c15
 }
 
@@ -130,7 +106,7 @@ func (t *table) enqueue(key, value []byte) bool {
 	}
 	q := &t.queue[t.queued]
 	t.queued++
-	k := pack(key)
+	k := record.Pack(key)
 	q.key, q.hash, q.size = k, t.hash(k), len(value)
 	if len(value) == shortValue {
 		q.value = [shortValue]byte(value)
@@ -167,7 +143,7 @@ func (t *table) insert(key, value []byte) error {
 	case len(key) > shortKey:
 		return t.addLong(key, value)
 	}
-	k := pack(key)
+	k := record.Pack(key)
 	return t.put(t.find(k, t.hash(k)), k, value)
 }
 
@@ -194,9 +170,9 @@ func (t *table) flushQueue() error {
 }
 
 // find returns the slot of a short key, or the empty one where it belongs.
-func (t *table) find(k packedKey, hash uint64) *slot {
+func (t *table) find(k record.PackedKey, hash uint64) *slot {
 	for i := int(hash >> (t.shift & 63)); ; i = (i + 1) & (len(t.slots) - 1) {
-		if s := &t.slots[i]; (s.key.low^k.low)|(s.key.high^k.high) == 0 || s.key.high == 0 {
+		if s := &t.slots[i]; (s.key.Low^k.Low)|(s.key.High^k.High) == 0 || s.key.High == 0 {
 			return s
 		}
 	}
@@ -211,26 +187,34 @@ func (t *table) addLong(key, value []byte) error {
 	hash := maphash.Bytes(t.longSeed, key)
 	for i := int(hash >> t.shift); ; i = (i + 1) & (len(t.slots) - 1) {
 		switch s := &t.slots[i]; {
-		case s.key.high == 0:
-			k := packedKey{hash, longKeyTag<<56 | uint64(len(key))<<32 | uint64(len(t.arena))}
+		case s.key.High == 0:
+			k := record.PackedKey{Low: hash, High: longKeyTag<<56 | uint64(len(key))<<32 | uint64(len(t.arena))}
 			t.arena = append(t.arena, key...)
 			return t.put(s, k, value)
-		case s.key.low == hash && s.key.long() && bytes.Equal(t.keyOf(s), key):
+		case s.key.Low == hash && isLong(s.key) && bytes.Equal(t.keyOf(s), key):
 			return t.put(s, s.key, value)
 		}
 	}
 }
 
 // put folds a value into a slot, or starts the slot with it.
-func (t *table) put(s *slot, k packedKey, value []byte) error {
-	if s.key.high != 0 {
+func (t *table) put(s *slot, k record.PackedKey, value []byte) error {
+	if s.key.High != 0 {
 		t.folded++
 		return t.store(s, t.fold(t.valueOf(s), value))
 	}
 	s.key = k
 	t.used++
-	if err := t.store(s, value); err != nil || t.used < t.most {
+	if err := t.store(s, value); err != nil {
 		return err
+	}
+	return t.keepSparse()
+}
+
+// keepSparse makes room once the table is as full as it may be.
+func (t *table) keepSparse() error {
+	if t.used < t.most {
+		return nil
 	}
 	if len(t.slots) == len(t.areas[0]) {
 		return t.drain()
@@ -262,12 +246,10 @@ func (t *table) store(s *slot, value []byte) error {
 
 // keyOf returns bytes that are valid until its next call.
 func (t *table) keyOf(s *slot) []byte {
-	if s.key.long() {
-		return t.arena[uint32(s.key.high):][:s.key.high>>32&maxRecord]
+	if isLong(s.key) {
+		return t.arena[uint32(s.key.High):][:s.key.High>>32&maxRecord]
 	}
-	binary.LittleEndian.PutUint64(t.keyBytes[:], s.key.low)
-	binary.LittleEndian.PutUint64(t.keyBytes[8:], s.key.high)
-	return t.keyBytes[:s.key.high>>56-1]
+	return s.key.Unpack(&t.keyBytes)
 }
 
 func (t *table) valueOf(s *slot) []byte {
@@ -283,9 +265,9 @@ func (t *table) grow() {
 	t.reset(2 * len(old))
 	for i := range old {
 		switch k := old[i].key; {
-		case k.long():
-			*t.find(k, k.low) = old[i]
-		case k.high != 0:
+		case isLong(k):
+			*t.find(k, k.Low) = old[i]
+		case k.High != 0:
 			*t.find(k, t.hash(k)) = old[i]
 		}
 	}
@@ -302,7 +284,7 @@ func (t *table) drain() error {
 
 func (t *table) emitAll() error {
 	for i := range t.slots {
-		if s := &t.slots[i]; s.key.high != 0 {
+		if s := &t.slots[i]; s.key.High != 0 {
 			if err := t.emit(t.keyOf(s), t.valueOf(s)); err != nil {
 				return err
 			}
