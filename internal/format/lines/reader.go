@@ -17,12 +17,16 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/bobbin-mr/bobbin/internal/scan"
 )
 
 const (
 	bufferSize = 128 << 10
 	// overRead is the least that is read at a time beyond the split, where data may be on another host.
 	overRead = 4 << 10
+	// shortLine is the length below which lines are found faster together than one by one.
+	shortLine = 256
 )
 
 var (
@@ -80,6 +84,10 @@ type Reader struct {
 	head   int    // where the next record starts
 	lf, cr int    // the next of each from head on, len(buf) if none, or below head if unknown
 
+	ends     []uint16 // of the next records, from endsBase on
+	endsBase int
+	places   scan.Places
+
 	start, end int64
 	offset     int64 // of the current record
 	eof, done  bool
@@ -108,7 +116,7 @@ func (r *Reader) Close() {
 	if r.pooled != nil {
 		buffers.Put(r.pooled)
 	}
-	r.pooled, r.buf, r.head, r.lf, r.cr, r.done = nil, nil, 0, -1, -1, true
+	r.pooled, r.buf, r.ends, r.head, r.lf, r.cr, r.done = nil, nil, nil, 0, -1, -1, true
 }
 
 // Offset returns where the current record starts, or the one that could not be read.
@@ -122,22 +130,33 @@ func (r *Reader) Err() error { return r.err }
 
 // Next returns the next record without its delimiter, valid until the following call.
 func (r *Reader) Next() ([]byte, bool) {
+	if len(r.ends) == 0 {
+		return r.findNext()
+	}
+	head, at := r.head, r.endsBase+int(r.ends[0])
+	r.ends, r.offset, r.head = r.ends[1:], r.base+int64(head), at+1
+	return r.buf[head:at:at], true
+}
+
+func (r *Reader) findNext() ([]byte, bool) {
 	// Most records are whole in the buffer, and neither the first nor the last.
 	if head := r.head; head > 0 && !r.done && r.SkipFrom == 0 {
-		at, after := -1, -1
-		if r.lf < head && r.cr > head {
-			at = head + bytes.IndexByte(r.buf[head:r.cr], '\n')
-			after = at + 1
-		}
-		if at < head {
-			at, after = r.search(head)
-		}
-		if after >= 0 && at-head <= r.MaxRecord && r.base+int64(after) <= r.end {
+		if at, after := r.search(head); after >= 0 && at-head <= r.MaxRecord && r.base+int64(after) <= r.end {
 			r.offset, r.head = r.base+int64(head), after
+			if after-head < shortLine {
+				r.findEnds()
+			}
 			return r.buf[head:at:at], true
 		}
 	}
 	return r.nextSlowly()
+}
+
+// findEnds looks ahead for short lines that end in a plain LF, within the split.
+func (r *Reader) findEnds() {
+	if size := int(min(int64(min(r.cr-r.head, r.MaxRecord, scan.Window)), r.end-r.Position())) &^ 63; size > 0 {
+		r.ends, r.endsBase = scan.LineFeeds(&r.places, r.buf[r.head:][:size]), r.head
+	}
 }
 
 func (r *Reader) nextSlowly() ([]byte, bool) {

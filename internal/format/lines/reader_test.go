@@ -139,6 +139,25 @@ func TestAnyCutsYieldEachRecordOnce(t *testing.T) {
 	}
 }
 
+func TestRunsOfShortLines(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		var text strings.Builder
+		for range rng.IntN(400) {
+			text.WriteString(strings.Repeat("x", rng.IntN(1<<rng.IntN(10))))
+			text.WriteString([]string{"\r", "\r\n", "\n"}[min(rng.IntN(60), 2)])
+		}
+		o, most := Options{bufferSize: 1 + rng.IntN(9000)}, 1+rng.IntN(9000)
+		if got := readInPieces(t, text.String(), o, func() int { return 1 + rng.IntN(most) }); !slices.Equal(got, model(text.String(), "")) {
+			t.Fatalf("%q:\ngot %#v", text.String(), got)
+		}
+	}
+	got, err := drain(Bounded(strings.NewReader("a\nb\nc\n"+strings.Repeat("x", 101)+strings.Repeat("\n", 200)), 1000), 0, Options{MaxRecord: 100})
+	if len(got) != 3 || err != (TooLongError{100}) {
+		t.Errorf("a long line among short ones: %d lines, %v", len(got), err)
+	}
+}
+
 func FuzzSplits(f *testing.F) {
 	f.Add("a\r\nb\rc\n", "", uint8(2), uint8(3))
 	f.Add("\xef\xbb\xbfa+++++b", "++", uint8(1), uint8(0))
