@@ -140,7 +140,7 @@ func (s settings) rejectCompression(err error) {
 func textOutput(s settings, _ shape) outputFormat {
 	codec, err := format.OutputCodec(s.conf)
 	s.rejectCompression(err)
-	model := textWriter{separator: s.verbatim("mapreduce.output.textoutputformat.separator", "\t"), trailing: s.Bool(trailingSetting, true)}
+	model := textWriter{separator: []byte(s.verbatim("mapreduce.output.textoutputformat.separator", "\t")), trailing: s.Bool(trailingSetting, true)}
 	return func(create part) (writer, error) {
 		w, extension := model, ""
 		if codec != nil {
@@ -161,7 +161,7 @@ func textOutput(s settings, _ shape) outputFormat {
 }
 
 type textWriter struct {
-	separator string
+	separator []byte
 	trailing  bool
 	dst       io.Writer
 	finish    func() error
@@ -173,26 +173,24 @@ func (w *textWriter) Write(key, value datum) error {
 	if !hasKey && value.class == nullClass {
 		return nil
 	}
-	if hasKey {
-		w.block = key.appendOutput(w.block)
+	block := w.block
+	if key.class == textClass {
+		block = append(block, key.data...)
+	} else if hasKey {
+		block = key.appendString(block)
 	}
 	if hasKey && hasValue {
-		w.block = append(w.block, w.separator...)
+		block = appendSeparator(block, w.separator)
 	}
-	if hasValue {
-		w.block = value.appendOutput(w.block)
+	if hasValue && value.class != textClass {
+		block = value.appendString(block)
+	} else if hasValue && len(value.data) > 0 {
+		block = append(block, value.data...)
 	}
-	if w.block = append(w.block, '\n'); len(w.block) < blockSize {
+	if w.block = append(block, '\n'); len(w.block) < blockSize {
 		return nil
 	}
 	return w.flush()
-}
-
-func (d datum) appendOutput(dst []byte) []byte {
-	if d.class == textClass {
-		return append(dst, d.data...)
-	}
-	return d.appendString(dst)
 }
 
 func (w *textWriter) flush() error {

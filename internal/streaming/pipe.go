@@ -58,7 +58,7 @@ func (s settings) pipe(r role) *pipe {
 
 // run feeds the command on another goroutine, because only this one may emit.
 func (p *pipe) run(t *bobbin.Task, in records, emit func(key, value datum)) (err error) {
-	f := startFeeder(in, func(dst []byte, key, value datum) []byte { return p.in.append(p.framing, dst, key, value) })
+	f := startFeeder(in, &block{framing: *p.framing}, p.in.append)
 	defer func() { err = cmp.Or(f.stop(), err) }()
 	log := newErrorLog(reporterOf(t), p.reporterPrefix, os.Stderr)
 	switch hasInput := <-f.hasInput; {
@@ -129,16 +129,15 @@ type feeder struct {
 	done     chan error
 }
 
-func startFeeder(in records, appendRecord func(dst []byte, key, value datum) []byte) *feeder {
+func startFeeder(in records, b *block, appendRecord func(b *block, key, value datum)) *feeder {
 	f := &feeder{make(chan bool, 1), make(chan io.WriteCloser, 1), make(chan error, 1)}
-	go func() { f.done <- f.feed(in, appendRecord) }()
+	go func() { f.done <- f.feed(in, b, appendRecord) }()
 	return f
 }
 
-func (f *feeder) feed(in records, appendRecord func(dst []byte, key, value datum) []byte) (err error) {
+func (f *feeder) feed(in records, b *block, appendRecord func(b *block, key, value datum)) (err error) {
 	var (
 		stdin io.WriteCloser
-		block []byte
 		began bool
 	)
 	begin := func(hasInput bool) {
@@ -150,7 +149,7 @@ func (f *feeder) feed(in records, appendRecord func(dst []byte, key, value datum
 			begin(false)
 		}
 		if stdin != nil {
-			_, _ = stdin.Write(block)
+			_, _ = stdin.Write(b.data)
 			_ = stdin.Close()
 		}
 	}()
@@ -161,11 +160,11 @@ func (f *feeder) feed(in records, appendRecord func(dst []byte, key, value datum
 				return false
 			}
 		}
-		if block = appendRecord(block, key, value); len(block) < blockSize {
+		if appendRecord(b, key, value); len(b.data) < blockSize {
 			return true
 		}
-		_, err := stdin.Write(block)
-		block = block[:0]
+		_, err := stdin.Write(b.data)
+		b.data = b.data[:0]
 		return err == nil
 	})
 	return nil

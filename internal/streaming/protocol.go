@@ -21,7 +21,7 @@ const blockSize = 128 << 10
 // A protocol is a way to write records to a command, and to read them from it.
 type protocol struct {
 	shape  shape // of what is read
-	append func(f *framing, dst []byte, key, value datum) []byte
+	append func(b *block, key, value datum)
 	read   func(f *framing, src io.Reader, emit func(key, value datum)) error
 }
 
@@ -33,11 +33,17 @@ type framing struct {
 	limit                     int // of a record's size
 }
 
+// A block is records on their way to a command. It holds the bytes so that a record fits in the registers of a call.
+type block struct {
+	framing
+	data []byte
+}
+
 var protocols = map[string]protocol{
-	"text":        {shape{textClass, textClass}, (*framing).appendLine, (*framing).readLines},
-	"keyonlytext": {shape{textClass, nullClass}, (*framing).appendKey, (*framing).readKeys},
-	"rawbytes":    {shape{bytesClass, bytesClass}, (*framing).appendRaw, (*framing).readRaw},
-	"typedbytes":  {shape{typedClass, typedClass}, (*framing).appendTyped, (*framing).readTyped},
+	"text":        {shape{textClass, textClass}, (*block).appendLine, (*framing).readLines},
+	"keyonlytext": {shape{textClass, nullClass}, (*block).appendKey, (*framing).readKeys},
+	"rawbytes":    {shape{bytesClass, bytesClass}, (*block).appendRaw, (*framing).readRaw},
+	"typedbytes":  {shape{typedClass, typedClass}, (*block).appendTyped, (*framing).readTyped},
 }
 
 // protocol takes an unknown name for text, as Hadoop does. The client warns of it.
@@ -67,24 +73,40 @@ func (d datum) appendField(dst []byte) []byte {
 	return d.appendString(dst)
 }
 
-func (f *framing) appendLine(dst []byte, key, value datum) []byte {
-	if !f.ignoreKey {
-		if dst = key.appendField(dst); f.trailing || len(value.data) > 0 {
-			dst = append(dst, f.inSeparator...)
+// appendLine spells out appendField, which is too long for the compiler to inline.
+func (b *block) appendLine(key, value datum) {
+	data := b.data
+	if !b.ignoreKey {
+		if key.class.isString() {
+			data = append(data, key.data...)
+		} else {
+			data = key.appendString(data)
+		}
+		if b.trailing || len(value.data) > 0 {
+			data = appendSeparator(data, b.inSeparator)
 		}
 	}
-	return append(value.appendField(dst), '\n')
+	if !value.class.isString() {
+		data = value.appendString(data)
+	} else if len(value.data) > 0 {
+		data = append(data, value.data...)
+	}
+	b.data = append(data, '\n')
 }
 
-func (*framing) appendKey(dst []byte, key, _ datum) []byte { return append(key.appendField(dst), '\n') }
-
-func (*framing) appendTyped(dst []byte, key, value datum) []byte {
-	return value.appendTyped(key.appendTyped(dst))
+// appendSeparator spares the usual one the call that copies it.
+func appendSeparator(dst, separator []byte) []byte {
+	if len(separator) == 1 {
+		return append(dst, separator[0])
+	}
+	return append(dst, separator...)
 }
 
-func (*framing) appendRaw(dst []byte, key, value datum) []byte {
-	return value.appendRaw(key.appendRaw(dst))
-}
+func (b *block) appendKey(key, _ datum) { b.data = append(key.appendField(b.data), '\n') }
+
+func (b *block) appendTyped(key, value datum) { b.data = value.appendTyped(key.appendTyped(b.data)) }
+
+func (b *block) appendRaw(key, value datum) { b.data = value.appendRaw(key.appendRaw(b.data)) }
 
 func (d datum) appendRaw(dst []byte) []byte {
 	if d.class != textClass {
@@ -113,6 +135,12 @@ func (f *framing) readLines(src io.Reader, emit func(key, value datum)) error {
 
 // cut divides a line after its key's fields. A line with too few is all key.
 func (f *framing) cut(line []byte) (key, value []byte) {
+	if f.keyFields == 1 && len(f.outSeparator) == 1 {
+		if i := bytes.IndexByte(line, f.outSeparator[0]); i >= 0 {
+			return line[:i], line[i+1:]
+		}
+		return line, nil
+	}
 	end := 0
 	for range f.keyFields {
 		i := bytes.Index(line[end:], f.outSeparator)

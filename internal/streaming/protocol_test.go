@@ -25,13 +25,12 @@ func FuzzBinaryProtocols(f *testing.F) {
 	f.Add([]byte("\x09\x02\x01\xff\x0a\x00\x00\x00\x01\x01\x01\x07\x00\x00\x00\x01x"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, name := range []string{"rawbytes", "typedbytes"} {
-			p, frame := protocols[name], &framing{limit: 1 << 10}
-			var echo []byte
-			err := p.read(frame, bytes.NewReader(data), func(key, value datum) {
-				echo = p.append(frame, echo, key, value)
+			p, written := protocols[name], new(block)
+			err := p.read(&framing{limit: 1 << 10}, bytes.NewReader(data), func(key, value datum) {
+				p.append(written, key, value)
 				key.appendString(nil)
 			})
-			if !bytes.HasPrefix(data, echo) || (err == nil) != (len(echo) == len(data)) {
+			if echo := written.data; !bytes.HasPrefix(data, echo) || (err == nil) != (len(echo) == len(data)) {
 				t.Errorf("%s: got %q, %v", name, echo, err)
 			}
 		}

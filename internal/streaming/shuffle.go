@@ -38,7 +38,10 @@ func (s settings) shuffle(j *bobbin.Job, sh shape) *byteShuffle {
 	if order.decreasing {
 		shuffle.Sort = shuffle.Sort.Reverse()
 	}
-	hash := chooseClass(s, partitionerSetting, mapredLib+"HashPartitioner", partitioners)(s, sh.key)
+	if sh.key == textClass && order.fields == nil && s.String(partitionerSetting, hashPartitioner) == hashPartitioner {
+		return shuffle // whose default is the same, with less decoding
+	}
+	hash := chooseClass(s, partitionerSetting, hashPartitioner, partitioners)(s, sh.key)
 	shuffle.Partition = func(key []byte, n int) int { return int(uint32(hash(key)&math.MaxInt32) % uint32(n)) }
 	return shuffle
 }
@@ -97,9 +100,11 @@ func (s settings) keyFields(setting, options string) *keyfield.Spec {
 	return spec
 }
 
+const hashPartitioner = mapredLib + "HashPartitioner"
+
 // partitioners make the hash that chooses a key's reducer.
 var partitioners = map[string]func(settings, *class) func(key []byte) int32{
-	mapredLib + "HashPartitioner":          func(_ settings, key *class) func([]byte) int32 { return key.hash },
+	hashPartitioner:                        func(_ settings, key *class) func([]byte) int32 { return key.hash },
 	mapredLib + "KeyFieldBasedPartitioner": settings.keyFieldHash,
 	totalOrderPartitioner:                  func(settings, *class) func([]byte) int32 { return nil }, // see keyRanges
 	mapredLib + "BinaryPartitioner":        settings.binaryHash,

@@ -8,6 +8,7 @@
 package writable
 
 import (
+	"encoding/binary"
 	"io"
 	"math/bits"
 )
@@ -94,14 +95,37 @@ func AppendString(dst []byte, s string) []byte {
 
 // HashBytes is WritableComparator.hashBytes, the hash of Text and BytesWritable.
 func HashBytes(b []byte) int32 {
-	h := int32(1)
-	// Four bytes a step shortens the chain of dependent multiplications.
-	for ; len(b) >= 4; b = b[4:] {
-		h = h*(31*31*31*31) + int32(int8(b[0]))*(31*31*31) + int32(int8(b[1]))*(31*31) +
-			int32(int8(b[2]))*31 + int32(int8(b[3]))
+	if len(b) < 8 {
+		h := int32(1)
+		for _, c := range b {
+			h = h*31 + int32(int8(c))
+		}
+		return h
 	}
-	for _, c := range b {
-		h = h*31 + int32(int8(c))
+	// The odd bytes go first, behind zeros, which add nothing.
+	odd := len(b) % 8
+	h := powersOf31[odd] + hashEight(binary.LittleEndian.Uint64(b)<<(64-8*odd))
+	for b = b[odd:]; len(b) >= 8; b = b[8:] {
+		h = h*powersOf31[8] + hashEight(binary.LittleEndian.Uint64(b))
 	}
-	return h
+	return int32(h)
+}
+
+var powersOf31 = func() (powers [9]uint32) {
+	powers[0] = 1
+	for i := range 8 {
+		powers[i+1] = 31 * powers[i]
+	}
+	return powers
+}()
+
+// hashEight weighs eight signed bytes by falling powers of 31. With 128 added to each, they can be summed
+// in pairs within one word.
+func hashEight(w uint64) uint32 {
+	const bytes, pairs = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff
+	const added = 128 * (31 + 1) * (31*31 + 1) * (31*31*31*31 + 1) % (1 << 32)
+	w ^= 0x8080808080808080
+	w = w&bytes*31 + w>>8&bytes
+	w = w&pairs*(31*31) + w>>16&pairs
+	return uint32(w)*(31*31*31*31) + uint32(w>>32) - added
 }
