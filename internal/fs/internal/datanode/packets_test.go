@@ -1,9 +1,12 @@
 package datanode
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,4 +47,23 @@ func TestABlockIsFinishedOnlyOnceAllItsPacketsAreAcknowledged(t *testing.T) {
 			t.Errorf("%s: DataNode %d is blamed", want, r.node)
 		}
 	}
+}
+
+func FuzzAcknowledgements(f *testing.F) {
+	f.Add([]byte("\x04\x08\x01\x10\x00\x04\x08\x00\x10\x00")) // a heartbeat, then packet 0
+	f.Add([]byte("\x04\x08\x00\x10\x02"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		unacked := make(chan int64, 1)
+		unacked <- 0
+		close(unacked)
+		if readAcks(bufio.NewReader(bytes.NewReader(data)), unacked) != nil {
+			return
+		}
+		for in, ack := bytes.NewReader(data), new(hadoopproto.PipelineAckProto); ack.Seqno == nil || ack.GetSeqno() != 0; {
+			err := protodelim.UnmarshalFrom(in, ack)
+			if err != nil || slices.ContainsFunc(ack.Reply, func(s hadoopproto.Status) bool { return s != hadoopproto.Status_SUCCESS }) {
+				t.Fatalf("%q was taken for a success: %v, %v", data, ack, err)
+			}
+		}
+	})
 }
