@@ -27,7 +27,7 @@ func (m *idleMeter) crowded() bool {
 func idleTime() (time.Duration, bool) {
 	const tick = 10 * time.Millisecond
 	stat, _ := os.ReadFile("/proc/stat")
-	var busy, idle, waiting time.Duration
+	var busy, idle, waiting int64
 	_, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d %d", &busy, &busy, &busy, &idle, &waiting)
-	return (idle + waiting) * tick, err == nil
+	return time.Duration(idle+waiting) * tick, err == nil
 }
