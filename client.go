@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bobbin-mr/bobbin/internal/client/console"
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/client/submit"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
@@ -59,6 +60,8 @@ type Client struct {
 	fs              *fs.FS
 	console         *console.Console
 	files, archives []string
+	results         *result.File // It is nil unless the program's user has asked for one.
+	run             *submit.Run
 	detached        atomic.Pointer[Handle] // RunOrDetach has left this job running.
 }
 
@@ -78,13 +81,17 @@ func NewClient(ctx context.Context, o Options) (*Client, error) {
 	if err := generic.Apply(c); err != nil {
 		return nil, err
 	}
+	results := result.FileOf(ctx)
+	if results != nil {
+		c.Unset(result.FileSetting) // It is taken care of, so no job need refuse it.
+	}
 	user, err := login.Current(c)
 	if err != nil {
 		return nil, err
 	}
 	return &Client{
 		conf: c, user: user, fs: fs.New(c, user), console: console.New(o.Progress),
-		files: slices.Clone(o.Files), archives: slices.Clone(o.Archives),
+		files: slices.Clone(o.Files), archives: slices.Clone(o.Archives), results: results, run: new(submit.Run),
 	}, nil
 }
 
@@ -96,15 +103,6 @@ func (c *Client) Close() error {
 
 // Setting returns a setting's value, with its variables expanded, and whether it has one.
 func (c *Client) Setting(name string) (string, bool) { return c.conf.Lookup(name) }
-
-// RemoveAll deletes a file or a directory tree, such as the output of an earlier job, without using the trash.
-// A path that does not exist is no error.
-func (c *Client) RemoveAll(ctx context.Context, path string) error {
-	if err := c.checkAttached(); err != nil {
-		return err
-	}
-	return c.fs.RemoveAll(ctx, path)
-}
 
 func (c *Client) checkAttached() error {
 	if h := c.detached.Load(); h != nil {

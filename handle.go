@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/client/submit"
-	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
-	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 )
 
 // ErrKilled is matched by the error of a job that was killed, by this program or by anyone else.
-var ErrKilled = submit.ErrKilled
+var ErrKilled = result.ErrKilled
 
 // Run runs a job and waits for it. Cancelling ctx kills the job, and Run returns once it is gone.
 // It refuses bobbin.client.detach, because the code that follows it needs the job to have succeeded.
@@ -44,11 +42,11 @@ func (d *Def[P]) RunOrDetach(ctx context.Context, c *Client, params P) error {
 
 func (h *Handle) waitOrKill(ctx context.Context) (*Result, error) {
 	defer context.AfterFunc(ctx, h.Kill)()
-	result, err := h.Wait(context.WithoutCancel(ctx))
+	r, err := h.Wait(context.WithoutCancel(ctx))
 	if errors.Is(err, ErrKilled) && ctx.Err() != nil {
 		err = cancelled{err, ctx.Err()}
 	}
-	return result, err
+	return r, err
 }
 
 // cancelled reads as the job's error, and also matches the context's.
@@ -60,12 +58,34 @@ func (c cancelled) Unwrap() []error { return []error{c.job, c.context} }
 // Start checks and submits a job; ctx covers only that. A job on YARN goes on if the program exits,
 // and an embedded one is killed.
 //
-// Missing input gives an error that matches [os.ErrNotExist], and existing output one that matches [os.ErrExist].
+// Its error is a [*JobError]. That matches [os.ErrNotExist] for missing input, and [os.ErrExist] for existing output.
 func (d *Def[P]) Start(ctx context.Context, c *Client, params P) (*Handle, error) {
 	return d.start(ctx, c, params, false)
 }
 
 func (d *Def[P]) start(ctx context.Context, c *Client, params P, mustWait bool) (*Handle, error) {
+	job, err := d.submit(ctx, c, params, mustWait)
+	if err != nil {
+		refused := result.NotSubmitted(d.name, err)
+		c.record(func() result.Job { return refused })
+		return nil, newJobError(refused, err)
+	}
+	return c.newHandle(job), nil
+}
+
+func (c *Client) newHandle(job *submit.Job) *Handle {
+	c.record(job.Describe)
+	return &Handle{job}
+}
+
+// record only warns, since the job has started. The program fails if the file still cannot be written at its end.
+func (c *Client) record(describe func() result.Job) {
+	if err := c.results.Add(describe); err != nil {
+		c.console.Warn(err.Error())
+	}
+}
+
+func (d *Def[P]) submit(ctx context.Context, c *Client, params P, mustWait bool) (*submit.Job, error) {
 	if err := c.checkAttached(); err != nil {
 		return nil, err
 	}
@@ -76,14 +96,10 @@ func (d *Def[P]) start(ctx context.Context, c *Client, params P, mustWait bool) 
 	if err != nil {
 		return nil, err
 	}
-	job, err := submit.Start(ctx, submit.Request{
+	return submit.Start(ctx, submit.Request{
 		Definition: d.name, Params: encoded, Conf: c.conf, User: c.user, MustWait: mustWait,
-		Files: c.files, Archives: c.archives, Console: c.console,
+		Files: c.files, Archives: c.archives, Console: c.console, Run: c.run,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &Handle{job}, nil
 }
 
 // A Handle is a job that has been started. It is safe for concurrent use.
@@ -102,45 +118,30 @@ type Status struct {
 
 // Status returns the latest news of the job, without waiting.
 func (h *Handle) Status() Status {
-	r := h.job.Report()
-	return Status{Map: r.MapProgress, Reduce: r.ReduceProgress, Done: r.Outcome != umbilical.Running}
+	d := h.job.Describe()
+	s := Status{Done: !d.Live()}
+	if d.Map != nil {
+		s.Map, s.Reduce = float64(*d.Map), float64(*d.Reduce)
+	} else if d.State == result.Succeeded {
+		s.Map, s.Reduce = 1, 1
+	}
+	return s
 }
 
 // Kill asks for the job to end and its output to be removed; [Handle.Wait] says when that is done.
 // A job that has begun to commit may still succeed.
 func (h *Handle) Kill() { h.job.Kill() }
 
-// Wait returns when the job has ended. Cancelling ctx ends the wait, not the job.
+// Wait returns when the job has ended. Unless it has succeeded, the error is a [*JobError].
+// Cancelling ctx ends the wait, not the job.
 func (h *Handle) Wait(ctx context.Context) (*Result, error) {
-	if err := h.job.Wait(ctx); err != nil {
+	err := h.job.Wait(ctx)
+	switch d := h.job.Describe(); {
+	case err == nil:
+		return &Result{d}, nil
+	case d.Cause == "" || errors.Is(err, context.Cause(ctx)):
 		return nil, err
-	}
-	return &Result{h.ID(), h.job.Report().Counters}, nil
-}
-
-// A Result describes a job that has succeeded.
-type Result struct {
-	id       string
-	counters counters.Values
-}
-
-// ID is as [Handle.ID].
-func (r *Result) ID() string { return r.id }
-
-// Counter returns a counter's total, which is 0 if nothing counted. Hadoop's own counters go by the names that
-// the client prints, as in Counter("Map-Reduce Framework", "Map input records"), or by their Java names.
-func (r *Result) Counter(group, name string) int64 { return r.counters.Find(group, name) }
-
-// A CounterName is the group and name of a counter.
-type CounterName struct{ Group, Name string }
-
-// Counters yields every counter, in the order in which the client prints them.
-func (r *Result) Counters() iter.Seq2[CounterName, int64] {
-	return func(yield func(CounterName, int64) bool) {
-		for _, e := range r.counters.Entries() {
-			if !yield(CounterName(e.Printed()), e.Value) {
-				return
-			}
-		}
+	default:
+		return nil, newJobError(d, err)
 	}
 }

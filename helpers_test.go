@@ -14,6 +14,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		bobbin.Main(program)
+	}
 	bobbin.Init()
 	os.Exit(m.Run())
 }

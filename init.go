@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am"
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 	"github.com/bobbin-mr/bobbin/task"
@@ -39,21 +40,24 @@ func Init() {
 // It calls [Init], takes Hadoop's generic options (-D, -conf, -fs, -jt, -files, -archives) off the front of the
 // command line, and calls run with a client and the remaining arguments. Progress goes to standard error.
 // An interrupt cancels ctx, which kills a running job; a second one ends the program at once.
-// The exit status is 0 if run returns nil, 130 after an interrupt, and otherwise 1.
+// The exit status is 130 after an interrupt, and otherwise the [ExitStatus] of run's error.
+// With -D bobbin.client.result.file=FILE, Main writes to that file how the program and its jobs have ended.
 func Main(run func(ctx context.Context, c *Client, args []string) error) {
 	Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// Under a launcher one Ctrl-C arrives twice: from the terminal, and passed on.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-	err := runCommand(ctx, run)
-	if err == nil {
-		os.Exit(0)
+	status, err := result.Record(ctx, os.Args[1:], func(ctx context.Context) (int, error) {
+		err := runCommand(ctx, run)
+		if err != nil && ctx.Err() != nil {
+			return result.Interrupted, err
+		}
+		return ExitStatus(err), err
+	})
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
-	if ctx.Err() != nil {
-		os.Exit(130)
-	}
-	os.Exit(1)
+	os.Exit(status)
 }
 
 func runCommand(ctx context.Context, run func(context.Context, *Client, []string) error) error {

@@ -142,7 +142,9 @@ func (r *runner) report(v *verdict.Verdict, historyURL string) error {
 	for _, line := range advice {
 		slog.Info(line)
 	}
-	if encoded, err := json.Marshal(v.Counters); err == nil && !r.server.Watched() && !r.job.FromJava {
+	// Whoever gives a job tags means to find it again, perhaps on a cluster without a history server.
+	wanted := !r.server.Watched() || r.job.conf.Reader().Asked("mapreduce.job.tags")
+	if encoded, err := json.Marshal(v.Counters); err == nil && wanted && !r.job.FromJava {
 		diagnostics = umbilical.WithAdvice(diagnostics, advice) + umbilical.CountersMark + string(encoded)
 	}
 	if r.job.FromJava { // A client that never reached this master would need a history server.

@@ -616,11 +616,12 @@ func (x *ContainerIdProto) GetId() int64 {
 }
 
 type ResourceProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Memory        *int64                 `protobuf:"varint,1,opt,name=memory" json:"memory,omitempty"`
-	VirtualCores  *int32                 `protobuf:"varint,2,opt,name=virtual_cores,json=virtualCores" json:"virtual_cores,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state            protoimpl.MessageState      `protogen:"open.v1"`
+	Memory           *int64                      `protobuf:"varint,1,opt,name=memory" json:"memory,omitempty"`
+	VirtualCores     *int32                      `protobuf:"varint,2,opt,name=virtual_cores,json=virtualCores" json:"virtual_cores,omitempty"`
+	ResourceValueMap []*ResourceInformationProto `protobuf:"bytes,3,rep,name=resource_value_map,json=resourceValueMap" json:"resource_value_map,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ResourceProto) Reset() {
@@ -667,6 +668,73 @@ func (x *ResourceProto) GetVirtualCores() int32 {
 	return 0
 }
 
+func (x *ResourceProto) GetResourceValueMap() []*ResourceInformationProto {
+	if x != nil {
+		return x.ResourceValueMap
+	}
+	return nil
+}
+
+type ResourceInformationProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           *string                `protobuf:"bytes,1,req,name=key" json:"key,omitempty"`
+	Value         *int64                 `protobuf:"varint,2,opt,name=value" json:"value,omitempty"`
+	Units         *string                `protobuf:"bytes,3,opt,name=units" json:"units,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResourceInformationProto) Reset() {
+	*x = ResourceInformationProto{}
+	mi := &file_bobbin_yarn_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResourceInformationProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResourceInformationProto) ProtoMessage() {}
+
+func (x *ResourceInformationProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_yarn_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResourceInformationProto.ProtoReflect.Descriptor instead.
+func (*ResourceInformationProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ResourceInformationProto) GetKey() string {
+	if x != nil && x.Key != nil {
+		return *x.Key
+	}
+	return ""
+}
+
+func (x *ResourceInformationProto) GetValue() int64 {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return 0
+}
+
+func (x *ResourceInformationProto) GetUnits() string {
+	if x != nil && x.Units != nil {
+		return *x.Units
+	}
+	return ""
+}
+
 type PriorityProto struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Priority      *int32                 `protobuf:"varint,1,opt,name=priority" json:"priority,omitempty"`
@@ -676,7 +744,7 @@ type PriorityProto struct {
 
 func (x *PriorityProto) Reset() {
 	*x = PriorityProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[5]
+	mi := &file_bobbin_yarn_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +756,7 @@ func (x *PriorityProto) String() string {
 func (*PriorityProto) ProtoMessage() {}
 
 func (x *PriorityProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[5]
+	mi := &file_bobbin_yarn_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +769,7 @@ func (x *PriorityProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PriorityProto.ProtoReflect.Descriptor instead.
 func (*PriorityProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{5}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PriorityProto) GetPriority() int32 {
@@ -721,7 +789,7 @@ type NodeIdProto struct {
 
 func (x *NodeIdProto) Reset() {
 	*x = NodeIdProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[6]
+	mi := &file_bobbin_yarn_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -733,7 +801,7 @@ func (x *NodeIdProto) String() string {
 func (*NodeIdProto) ProtoMessage() {}
 
 func (x *NodeIdProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[6]
+	mi := &file_bobbin_yarn_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -746,7 +814,7 @@ func (x *NodeIdProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeIdProto.ProtoReflect.Descriptor instead.
 func (*NodeIdProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{6}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *NodeIdProto) GetHost() string {
@@ -783,7 +851,7 @@ const (
 
 func (x *ContainerProto) Reset() {
 	*x = ContainerProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[7]
+	mi := &file_bobbin_yarn_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +863,7 @@ func (x *ContainerProto) String() string {
 func (*ContainerProto) ProtoMessage() {}
 
 func (x *ContainerProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[7]
+	mi := &file_bobbin_yarn_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +876,7 @@ func (x *ContainerProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerProto.ProtoReflect.Descriptor instead.
 func (*ContainerProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{7}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ContainerProto) GetId() *ContainerIdProto {
@@ -877,7 +945,7 @@ const (
 
 func (x *ContainerStatusProto) Reset() {
 	*x = ContainerStatusProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[8]
+	mi := &file_bobbin_yarn_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -889,7 +957,7 @@ func (x *ContainerStatusProto) String() string {
 func (*ContainerStatusProto) ProtoMessage() {}
 
 func (x *ContainerStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[8]
+	mi := &file_bobbin_yarn_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -902,7 +970,7 @@ func (x *ContainerStatusProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerStatusProto.ProtoReflect.Descriptor instead.
 func (*ContainerStatusProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{8}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ContainerStatusProto) GetContainerId() *ContainerIdProto {
@@ -938,7 +1006,7 @@ type URLProto struct {
 
 func (x *URLProto) Reset() {
 	*x = URLProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[9]
+	mi := &file_bobbin_yarn_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1018,7 @@ func (x *URLProto) String() string {
 func (*URLProto) ProtoMessage() {}
 
 func (x *URLProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[9]
+	mi := &file_bobbin_yarn_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1031,7 @@ func (x *URLProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use URLProto.ProtoReflect.Descriptor instead.
 func (*URLProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{9}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *URLProto) GetScheme() string {
@@ -1007,7 +1075,7 @@ type LocalResourceProto struct {
 
 func (x *LocalResourceProto) Reset() {
 	*x = LocalResourceProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[10]
+	mi := &file_bobbin_yarn_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1019,7 +1087,7 @@ func (x *LocalResourceProto) String() string {
 func (*LocalResourceProto) ProtoMessage() {}
 
 func (x *LocalResourceProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[10]
+	mi := &file_bobbin_yarn_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1032,7 +1100,7 @@ func (x *LocalResourceProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LocalResourceProto.ProtoReflect.Descriptor instead.
 func (*LocalResourceProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{10}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LocalResourceProto) GetResource() *URLProto {
@@ -1080,7 +1148,7 @@ type StringLocalResourceMapProto struct {
 
 func (x *StringLocalResourceMapProto) Reset() {
 	*x = StringLocalResourceMapProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[11]
+	mi := &file_bobbin_yarn_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1092,7 +1160,7 @@ func (x *StringLocalResourceMapProto) String() string {
 func (*StringLocalResourceMapProto) ProtoMessage() {}
 
 func (x *StringLocalResourceMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[11]
+	mi := &file_bobbin_yarn_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1105,7 +1173,7 @@ func (x *StringLocalResourceMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringLocalResourceMapProto.ProtoReflect.Descriptor instead.
 func (*StringLocalResourceMapProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{11}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *StringLocalResourceMapProto) GetKey() string {
@@ -1132,7 +1200,7 @@ type StringStringMapProto struct {
 
 func (x *StringStringMapProto) Reset() {
 	*x = StringStringMapProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[12]
+	mi := &file_bobbin_yarn_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1144,7 +1212,7 @@ func (x *StringStringMapProto) String() string {
 func (*StringStringMapProto) ProtoMessage() {}
 
 func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[12]
+	mi := &file_bobbin_yarn_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1157,7 +1225,7 @@ func (x *StringStringMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringStringMapProto.ProtoReflect.Descriptor instead.
 func (*StringStringMapProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{12}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *StringStringMapProto) GetKey() string {
@@ -1184,7 +1252,7 @@ type StringBytesMapProto struct {
 
 func (x *StringBytesMapProto) Reset() {
 	*x = StringBytesMapProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[13]
+	mi := &file_bobbin_yarn_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1264,7 @@ func (x *StringBytesMapProto) String() string {
 func (*StringBytesMapProto) ProtoMessage() {}
 
 func (x *StringBytesMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[13]
+	mi := &file_bobbin_yarn_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1277,7 @@ func (x *StringBytesMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringBytesMapProto.ProtoReflect.Descriptor instead.
 func (*StringBytesMapProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{13}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StringBytesMapProto) GetKey() string {
@@ -1241,7 +1309,7 @@ const (
 
 func (x *ApplicationACLMapProto) Reset() {
 	*x = ApplicationACLMapProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[14]
+	mi := &file_bobbin_yarn_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1321,7 @@ func (x *ApplicationACLMapProto) String() string {
 func (*ApplicationACLMapProto) ProtoMessage() {}
 
 func (x *ApplicationACLMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[14]
+	mi := &file_bobbin_yarn_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1334,7 @@ func (x *ApplicationACLMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplicationACLMapProto.ProtoReflect.Descriptor instead.
 func (*ApplicationACLMapProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{14}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ApplicationACLMapProto) GetAccessType() ApplicationAccessTypeProto {
@@ -1291,13 +1359,14 @@ type ContainerLaunchContextProto struct {
 	Environment      []*StringStringMapProto        `protobuf:"bytes,4,rep,name=environment" json:"environment,omitempty"`
 	Command          []string                       `protobuf:"bytes,5,rep,name=command" json:"command,omitempty"`
 	Application_ACLs []*ApplicationACLMapProto      `protobuf:"bytes,6,rep,name=application_ACLs,json=applicationACLs" json:"application_ACLs,omitempty"`
+	TokensConf       []byte                         `protobuf:"bytes,8,opt,name=tokens_conf,json=tokensConf" json:"tokens_conf,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ContainerLaunchContextProto) Reset() {
 	*x = ContainerLaunchContextProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[15]
+	mi := &file_bobbin_yarn_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +1378,7 @@ func (x *ContainerLaunchContextProto) String() string {
 func (*ContainerLaunchContextProto) ProtoMessage() {}
 
 func (x *ContainerLaunchContextProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[15]
+	mi := &file_bobbin_yarn_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +1391,7 @@ func (x *ContainerLaunchContextProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerLaunchContextProto.ProtoReflect.Descriptor instead.
 func (*ContainerLaunchContextProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{15}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ContainerLaunchContextProto) GetLocalResources() []*StringLocalResourceMapProto {
@@ -1367,6 +1436,13 @@ func (x *ContainerLaunchContextProto) GetApplication_ACLs() []*ApplicationACLMap
 	return nil
 }
 
+func (x *ContainerLaunchContextProto) GetTokensConf() []byte {
+	if x != nil {
+		return x.TokensConf
+	}
+	return nil
+}
+
 type NodeReportProto struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	NodeId        *NodeIdProto           `protobuf:"bytes,1,opt,name=nodeId" json:"nodeId,omitempty"`
@@ -1380,7 +1456,7 @@ type NodeReportProto struct {
 
 func (x *NodeReportProto) Reset() {
 	*x = NodeReportProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[16]
+	mi := &file_bobbin_yarn_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1392,7 +1468,7 @@ func (x *NodeReportProto) String() string {
 func (*NodeReportProto) ProtoMessage() {}
 
 func (x *NodeReportProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[16]
+	mi := &file_bobbin_yarn_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1405,7 +1481,7 @@ func (x *NodeReportProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeReportProto.ProtoReflect.Descriptor instead.
 func (*NodeReportProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{16}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *NodeReportProto) GetNodeId() *NodeIdProto {
@@ -1464,7 +1540,7 @@ const (
 
 func (x *ResourceRequestProto) Reset() {
 	*x = ResourceRequestProto{}
-	mi := &file_bobbin_yarn_proto_msgTypes[17]
+	mi := &file_bobbin_yarn_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1476,7 +1552,7 @@ func (x *ResourceRequestProto) String() string {
 func (*ResourceRequestProto) ProtoMessage() {}
 
 func (x *ResourceRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_yarn_proto_msgTypes[17]
+	mi := &file_bobbin_yarn_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1489,7 +1565,7 @@ func (x *ResourceRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceRequestProto.ProtoReflect.Descriptor instead.
 func (*ResourceRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_yarn_proto_rawDescGZIP(), []int{17}
+	return file_bobbin_yarn_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResourceRequestProto) GetPriority() *PriorityProto {
@@ -1558,10 +1634,15 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\tattemptId\x18\x02 \x01(\x05R\tattemptId\"r\n" +
 	"\x10ContainerIdProto\x12N\n" +
 	"\x0eapp_attempt_id\x18\x02 \x01(\v2(.bobbin.hadoop.ApplicationAttemptIdProtoR\fappAttemptId\x12\x0e\n" +
-	"\x02id\x18\x03 \x01(\x03R\x02id\"L\n" +
+	"\x02id\x18\x03 \x01(\x03R\x02id\"\xa3\x01\n" +
 	"\rResourceProto\x12\x16\n" +
 	"\x06memory\x18\x01 \x01(\x03R\x06memory\x12#\n" +
-	"\rvirtual_cores\x18\x02 \x01(\x05R\fvirtualCores\"+\n" +
+	"\rvirtual_cores\x18\x02 \x01(\x05R\fvirtualCores\x12U\n" +
+	"\x12resource_value_map\x18\x03 \x03(\v2'.bobbin.hadoop.ResourceInformationProtoR\x10resourceValueMap\"X\n" +
+	"\x18ResourceInformationProto\x12\x10\n" +
+	"\x03key\x18\x01 \x02(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value\x12\x14\n" +
+	"\x05units\x18\x03 \x01(\tR\x05units\"+\n" +
 	"\rPriorityProto\x12\x1a\n" +
 	"\bpriority\x18\x01 \x01(\x05R\bpriority\"5\n" +
 	"\vNodeIdProto\x12\x12\n" +
@@ -1606,14 +1687,16 @@ const file_bobbin_yarn_proto_rawDesc = "" +
 	"\n" +
 	"accessType\x18\x01 \x01(\x0e2).bobbin.hadoop.ApplicationAccessTypeProtoR\n" +
 	"accessType\x12\x13\n" +
-	"\x03acl\x18\x02 \x01(\t:\x01 R\x03acl\"\x83\x03\n" +
+	"\x03acl\x18\x02 \x01(\t:\x01 R\x03acl\"\xa4\x03\n" +
 	"\x1bContainerLaunchContextProto\x12R\n" +
 	"\x0elocalResources\x18\x01 \x03(\v2*.bobbin.hadoop.StringLocalResourceMapProtoR\x0elocalResources\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\fR\x06tokens\x12E\n" +
 	"\fservice_data\x18\x03 \x03(\v2\".bobbin.hadoop.StringBytesMapProtoR\vserviceData\x12E\n" +
 	"\venvironment\x18\x04 \x03(\v2#.bobbin.hadoop.StringStringMapProtoR\venvironment\x12\x18\n" +
 	"\acommand\x18\x05 \x03(\tR\acommand\x12P\n" +
-	"\x10application_ACLs\x18\x06 \x03(\v2%.bobbin.hadoop.ApplicationACLMapProtoR\x0fapplicationACLs\"\x8f\x02\n" +
+	"\x10application_ACLs\x18\x06 \x03(\v2%.bobbin.hadoop.ApplicationACLMapProtoR\x0fapplicationACLs\x12\x1f\n" +
+	"\vtokens_conf\x18\b \x01(\fR\n" +
+	"tokensConf\"\x8f\x02\n" +
 	"\x0fNodeReportProto\x122\n" +
 	"\x06nodeId\x18\x01 \x01(\v2\x1a.bobbin.hadoop.NodeIdProtoR\x06nodeId\x12\x1a\n" +
 	"\brackName\x18\x03 \x01(\tR\brackName\x120\n" +
@@ -1689,7 +1772,7 @@ func file_bobbin_yarn_proto_rawDescGZIP() []byte {
 }
 
 var file_bobbin_yarn_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_bobbin_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_bobbin_yarn_proto_goTypes = []any{
 	(YarnApplicationStateProto)(0),      // 0: bobbin.hadoop.YarnApplicationStateProto
 	(FinalApplicationStatusProto)(0),    // 1: bobbin.hadoop.FinalApplicationStatusProto
@@ -1702,50 +1785,52 @@ var file_bobbin_yarn_proto_goTypes = []any{
 	(*ApplicationAttemptIdProto)(nil),   // 8: bobbin.hadoop.ApplicationAttemptIdProto
 	(*ContainerIdProto)(nil),            // 9: bobbin.hadoop.ContainerIdProto
 	(*ResourceProto)(nil),               // 10: bobbin.hadoop.ResourceProto
-	(*PriorityProto)(nil),               // 11: bobbin.hadoop.PriorityProto
-	(*NodeIdProto)(nil),                 // 12: bobbin.hadoop.NodeIdProto
-	(*ContainerProto)(nil),              // 13: bobbin.hadoop.ContainerProto
-	(*ContainerStatusProto)(nil),        // 14: bobbin.hadoop.ContainerStatusProto
-	(*URLProto)(nil),                    // 15: bobbin.hadoop.URLProto
-	(*LocalResourceProto)(nil),          // 16: bobbin.hadoop.LocalResourceProto
-	(*StringLocalResourceMapProto)(nil), // 17: bobbin.hadoop.StringLocalResourceMapProto
-	(*StringStringMapProto)(nil),        // 18: bobbin.hadoop.StringStringMapProto
-	(*StringBytesMapProto)(nil),         // 19: bobbin.hadoop.StringBytesMapProto
-	(*ApplicationACLMapProto)(nil),      // 20: bobbin.hadoop.ApplicationACLMapProto
-	(*ContainerLaunchContextProto)(nil), // 21: bobbin.hadoop.ContainerLaunchContextProto
-	(*NodeReportProto)(nil),             // 22: bobbin.hadoop.NodeReportProto
-	(*ResourceRequestProto)(nil),        // 23: bobbin.hadoop.ResourceRequestProto
-	(*TokenProto)(nil),                  // 24: bobbin.hadoop.TokenProto
+	(*ResourceInformationProto)(nil),    // 11: bobbin.hadoop.ResourceInformationProto
+	(*PriorityProto)(nil),               // 12: bobbin.hadoop.PriorityProto
+	(*NodeIdProto)(nil),                 // 13: bobbin.hadoop.NodeIdProto
+	(*ContainerProto)(nil),              // 14: bobbin.hadoop.ContainerProto
+	(*ContainerStatusProto)(nil),        // 15: bobbin.hadoop.ContainerStatusProto
+	(*URLProto)(nil),                    // 16: bobbin.hadoop.URLProto
+	(*LocalResourceProto)(nil),          // 17: bobbin.hadoop.LocalResourceProto
+	(*StringLocalResourceMapProto)(nil), // 18: bobbin.hadoop.StringLocalResourceMapProto
+	(*StringStringMapProto)(nil),        // 19: bobbin.hadoop.StringStringMapProto
+	(*StringBytesMapProto)(nil),         // 20: bobbin.hadoop.StringBytesMapProto
+	(*ApplicationACLMapProto)(nil),      // 21: bobbin.hadoop.ApplicationACLMapProto
+	(*ContainerLaunchContextProto)(nil), // 22: bobbin.hadoop.ContainerLaunchContextProto
+	(*NodeReportProto)(nil),             // 23: bobbin.hadoop.NodeReportProto
+	(*ResourceRequestProto)(nil),        // 24: bobbin.hadoop.ResourceRequestProto
+	(*TokenProto)(nil),                  // 25: bobbin.hadoop.TokenProto
 }
 var file_bobbin_yarn_proto_depIdxs = []int32{
 	7,  // 0: bobbin.hadoop.ApplicationAttemptIdProto.application_id:type_name -> bobbin.hadoop.ApplicationIdProto
 	8,  // 1: bobbin.hadoop.ContainerIdProto.app_attempt_id:type_name -> bobbin.hadoop.ApplicationAttemptIdProto
-	9,  // 2: bobbin.hadoop.ContainerProto.id:type_name -> bobbin.hadoop.ContainerIdProto
-	12, // 3: bobbin.hadoop.ContainerProto.nodeId:type_name -> bobbin.hadoop.NodeIdProto
-	10, // 4: bobbin.hadoop.ContainerProto.resource:type_name -> bobbin.hadoop.ResourceProto
-	11, // 5: bobbin.hadoop.ContainerProto.priority:type_name -> bobbin.hadoop.PriorityProto
-	24, // 6: bobbin.hadoop.ContainerProto.container_token:type_name -> bobbin.hadoop.TokenProto
-	9,  // 7: bobbin.hadoop.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.ContainerIdProto
-	15, // 8: bobbin.hadoop.LocalResourceProto.resource:type_name -> bobbin.hadoop.URLProto
-	3,  // 9: bobbin.hadoop.LocalResourceProto.type:type_name -> bobbin.hadoop.LocalResourceTypeProto
-	2,  // 10: bobbin.hadoop.LocalResourceProto.visibility:type_name -> bobbin.hadoop.LocalResourceVisibilityProto
-	16, // 11: bobbin.hadoop.StringLocalResourceMapProto.value:type_name -> bobbin.hadoop.LocalResourceProto
-	4,  // 12: bobbin.hadoop.ApplicationACLMapProto.accessType:type_name -> bobbin.hadoop.ApplicationAccessTypeProto
-	17, // 13: bobbin.hadoop.ContainerLaunchContextProto.localResources:type_name -> bobbin.hadoop.StringLocalResourceMapProto
-	19, // 14: bobbin.hadoop.ContainerLaunchContextProto.service_data:type_name -> bobbin.hadoop.StringBytesMapProto
-	18, // 15: bobbin.hadoop.ContainerLaunchContextProto.environment:type_name -> bobbin.hadoop.StringStringMapProto
-	20, // 16: bobbin.hadoop.ContainerLaunchContextProto.application_ACLs:type_name -> bobbin.hadoop.ApplicationACLMapProto
-	12, // 17: bobbin.hadoop.NodeReportProto.nodeId:type_name -> bobbin.hadoop.NodeIdProto
-	10, // 18: bobbin.hadoop.NodeReportProto.used:type_name -> bobbin.hadoop.ResourceProto
-	10, // 19: bobbin.hadoop.NodeReportProto.capability:type_name -> bobbin.hadoop.ResourceProto
-	5,  // 20: bobbin.hadoop.NodeReportProto.node_state:type_name -> bobbin.hadoop.NodeStateProto
-	11, // 21: bobbin.hadoop.ResourceRequestProto.priority:type_name -> bobbin.hadoop.PriorityProto
-	10, // 22: bobbin.hadoop.ResourceRequestProto.capability:type_name -> bobbin.hadoop.ResourceProto
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	11, // 2: bobbin.hadoop.ResourceProto.resource_value_map:type_name -> bobbin.hadoop.ResourceInformationProto
+	9,  // 3: bobbin.hadoop.ContainerProto.id:type_name -> bobbin.hadoop.ContainerIdProto
+	13, // 4: bobbin.hadoop.ContainerProto.nodeId:type_name -> bobbin.hadoop.NodeIdProto
+	10, // 5: bobbin.hadoop.ContainerProto.resource:type_name -> bobbin.hadoop.ResourceProto
+	12, // 6: bobbin.hadoop.ContainerProto.priority:type_name -> bobbin.hadoop.PriorityProto
+	25, // 7: bobbin.hadoop.ContainerProto.container_token:type_name -> bobbin.hadoop.TokenProto
+	9,  // 8: bobbin.hadoop.ContainerStatusProto.container_id:type_name -> bobbin.hadoop.ContainerIdProto
+	16, // 9: bobbin.hadoop.LocalResourceProto.resource:type_name -> bobbin.hadoop.URLProto
+	3,  // 10: bobbin.hadoop.LocalResourceProto.type:type_name -> bobbin.hadoop.LocalResourceTypeProto
+	2,  // 11: bobbin.hadoop.LocalResourceProto.visibility:type_name -> bobbin.hadoop.LocalResourceVisibilityProto
+	17, // 12: bobbin.hadoop.StringLocalResourceMapProto.value:type_name -> bobbin.hadoop.LocalResourceProto
+	4,  // 13: bobbin.hadoop.ApplicationACLMapProto.accessType:type_name -> bobbin.hadoop.ApplicationAccessTypeProto
+	18, // 14: bobbin.hadoop.ContainerLaunchContextProto.localResources:type_name -> bobbin.hadoop.StringLocalResourceMapProto
+	20, // 15: bobbin.hadoop.ContainerLaunchContextProto.service_data:type_name -> bobbin.hadoop.StringBytesMapProto
+	19, // 16: bobbin.hadoop.ContainerLaunchContextProto.environment:type_name -> bobbin.hadoop.StringStringMapProto
+	21, // 17: bobbin.hadoop.ContainerLaunchContextProto.application_ACLs:type_name -> bobbin.hadoop.ApplicationACLMapProto
+	13, // 18: bobbin.hadoop.NodeReportProto.nodeId:type_name -> bobbin.hadoop.NodeIdProto
+	10, // 19: bobbin.hadoop.NodeReportProto.used:type_name -> bobbin.hadoop.ResourceProto
+	10, // 20: bobbin.hadoop.NodeReportProto.capability:type_name -> bobbin.hadoop.ResourceProto
+	5,  // 21: bobbin.hadoop.NodeReportProto.node_state:type_name -> bobbin.hadoop.NodeStateProto
+	12, // 22: bobbin.hadoop.ResourceRequestProto.priority:type_name -> bobbin.hadoop.PriorityProto
+	10, // 23: bobbin.hadoop.ResourceRequestProto.capability:type_name -> bobbin.hadoop.ResourceProto
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_yarn_proto_init() }
@@ -1760,7 +1845,7 @@ func file_bobbin_yarn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_yarn_proto_rawDesc), len(file_bobbin_yarn_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -667,6 +667,7 @@ func (x *GetApplicationReportResponseProto) GetApplicationReport() *ApplicationR
 type GetApplicationsRequestProto struct {
 	state             protoimpl.MessageState      `protogen:"open.v1"`
 	ApplicationStates []YarnApplicationStateProto `protobuf:"varint,2,rep,name=application_states,json=applicationStates,enum=bobbin.hadoop.YarnApplicationStateProto" json:"application_states,omitempty"`
+	ApplicationTags   []string                    `protobuf:"bytes,10,rep,name=applicationTags" json:"applicationTags,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -704,6 +705,13 @@ func (*GetApplicationsRequestProto) Descriptor() ([]byte, []int) {
 func (x *GetApplicationsRequestProto) GetApplicationStates() []YarnApplicationStateProto {
 	if x != nil {
 		return x.ApplicationStates
+	}
+	return nil
+}
+
+func (x *GetApplicationsRequestProto) GetApplicationTags() []string {
+	if x != nil {
+		return x.ApplicationTags
 	}
 	return nil
 }
@@ -1180,9 +1188,11 @@ const file_bobbin_yarn_client_proto_rawDesc = "" +
 	" GetApplicationReportRequestProto\x12H\n" +
 	"\x0eapplication_id\x18\x01 \x01(\v2!.bobbin.hadoop.ApplicationIdProtoR\rapplicationId\"y\n" +
 	"!GetApplicationReportResponseProto\x12T\n" +
-	"\x12application_report\x18\x01 \x01(\v2%.bobbin.hadoop.ApplicationReportProtoR\x11applicationReport\"v\n" +
+	"\x12application_report\x18\x01 \x01(\v2%.bobbin.hadoop.ApplicationReportProtoR\x11applicationReport\"\xa0\x01\n" +
 	"\x1bGetApplicationsRequestProto\x12W\n" +
-	"\x12application_states\x18\x02 \x03(\x0e2(.bobbin.hadoop.YarnApplicationStateProtoR\x11applicationStates\"i\n" +
+	"\x12application_states\x18\x02 \x03(\x0e2(.bobbin.hadoop.YarnApplicationStateProtoR\x11applicationStates\x12(\n" +
+	"\x0fapplicationTags\x18\n" +
+	" \x03(\tR\x0fapplicationTags\"i\n" +
 	"\x1cGetApplicationsResponseProto\x12I\n" +
 	"\fapplications\x18\x01 \x03(\v2%.bobbin.hadoop.ApplicationReportProtoR\fapplications\"\x89\x01\n" +
 	"\x1bKillApplicationRequestProto\x12H\n" +

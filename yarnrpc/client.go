@@ -118,7 +118,12 @@ func (c *Client) Report(ctx context.Context, id ApplicationID) (Report, error) {
 
 // Applications lists the applications in the given states, or all if there are none.
 func (c *Client) Applications(ctx context.Context, states ...State) ([]Report, error) {
-	request := &hadoopproto.GetApplicationsRequestProto{}
+	return c.Tagged(ctx, nil, states...)
+}
+
+// Tagged is Applications for those that have one of the tags, or for all if there are no tags.
+func (c *Client) Tagged(ctx context.Context, tags []string, states ...State) ([]Report, error) {
+	request := &hadoopproto.GetApplicationsRequestProto{ApplicationTags: tags}
 	for _, state := range states {
 		request.ApplicationStates = append(request.ApplicationStates, hadoopproto.YarnApplicationStateProto(state))
 	}

@@ -11,12 +11,13 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/bobbin-mr/bobbin/cmd/bobbin/internal/jobclient"
+	"github.com/bobbin-mr/bobbin/internal/client/jobclient"
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 )
 
 const (
-	listHelp = `usage: bobbin list [--all] [--user NAME] [--json]
+	listHelp = `usage: bobbin list [--all] [--user NAME] [--tag TAG] [--json]
 
 Lists the cluster's MapReduce jobs that have not ended, Hadoop's own too, oldest first.
 `
@@ -37,8 +38,13 @@ ended already is left as it is.
 
 func listCommand(args []string) error {
 	flags := flag.NewFlagSet("list", flag.ContinueOnError)
-	all := flags.Bool("all", false, "include the ended jobs that the ResourceManager remembers")
-	user := flags.String("user", "", "only the jobs of the user with this `name`")
+	var filter jobclient.Filter
+	flags.BoolVar(&filter.Ended, "all", false, "include the ended jobs that the ResourceManager remembers")
+	flags.StringVar(&filter.User, "user", "", "only the jobs of the user with this `name`")
+	flags.Func("tag", "only the jobs with this `tag` in mapreduce.job.tags, or with any of several", func(tag string) error {
+		filter.Tags = append(filter.Tags, tag)
+		return nil
+	})
 	asJSON := flags.Bool("json", false, "print a JSON array")
 	generic, _, err := parseAnywhere(flags, listHelp, args, 0, 0)
 	if err != nil {
@@ -49,7 +55,7 @@ func listCommand(args []string) error {
 		return err
 	}
 	defer c.Close()
-	jobs, err := c.List(context.Background(), *all, *user)
+	jobs, err := c.List(context.Background(), filter)
 	if err != nil {
 		return err
 	}
@@ -74,7 +80,7 @@ func statusCommand(args []string) error {
 	if err != nil {
 		return err
 	}
-	job, err := parseJob(operands[0])
+	job, err := jobclient.ParseID(operands[0])
 	if err != nil {
 		return err
 	}
@@ -100,7 +106,7 @@ func statusCommand(args []string) error {
 	} else {
 		printStatus(s)
 	}
-	if err == nil && *wait && s.State != jobclient.Succeeded {
+	if err == nil && *wait && s.State != result.Succeeded {
 		return exitStatus(1)
 	}
 	return err
@@ -124,6 +130,7 @@ func printStatus(s jobclient.Status) {
 	field("Name", s.Name)
 	field("User", s.User)
 	field("Queue", s.Queue)
+	field("Tags", strings.Join(s.Tags, ", "))
 	field("State", s.State)
 	if s.Map != nil {
 		field("Progress", fmt.Sprintf("map %.0f%% reduce %.0f%%", 100**s.Map, 100**s.Reduce))
@@ -152,7 +159,7 @@ func killCommand(args []string) error {
 	}
 	jobs := make([]ids.Job, len(operands))
 	for i, name := range operands {
-		if jobs[i], err = parseJob(name); err != nil {
+		if jobs[i], err = jobclient.ParseID(name); err != nil {
 			return err
 		}
 	}
@@ -162,7 +169,7 @@ func killCommand(args []string) error {
 	}
 	defer c.Close()
 	for _, job := range jobs {
-		state, killErr := c.Kill(context.Background(), job)
+		state, killErr := c.Kill(context.Background(), job, "with bobbin kill")
 		if err = errors.Join(err, killErr); killErr == nil {
 			fmt.Println(job, state)
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/bobbin-mr/bobbin/internal/client/jobclient"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/tasklog"
 )
@@ -39,7 +40,7 @@ func logsCommand(args []string) error {
 	}
 	attempt, err := ids.ParseAttempt(strings.TrimSpace(operands[0]))
 	if err != nil {
-		if job, err := parseJob(operands[0]); err == nil && len(operands) == 1 {
+		if job, err := jobclient.ParseID(operands[0]); err == nil && len(operands) == 1 {
 			return printMasterLog(generic, job, stream)
 		}
 		return fmt.Errorf("%q is not an attempt id such as attempt_1700000000000_0001_m_000003_0", operands[0])

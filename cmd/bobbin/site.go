@@ -8,9 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/bobbin-mr/bobbin/cmd/bobbin/internal/jobclient"
+	"github.com/bobbin-mr/bobbin/internal/client/console"
+	"github.com/bobbin-mr/bobbin/internal/client/submit"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
-	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
+	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
 )
 
 const genericHelp = `
@@ -46,7 +47,7 @@ func parseAnywhere(flags *flag.FlagSet, help string, args []string, least, most 
 	return generic, operands, nil
 }
 
-func connect(generic []string) (*jobclient.Client, error) {
+func connect(generic []string) (*submit.Cluster, error) {
 	options, _, err := conf.ParseGeneric(generic)
 	if err != nil {
 		return nil, err
@@ -58,16 +59,11 @@ func connect(generic []string) (*jobclient.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return jobclient.New(c)
-}
-
-// parseJob takes the application's name too, which is what YARN's tools print.
-func parseJob(name string) (ids.Job, error) {
-	job, err := ids.ParseJob(strings.Replace(strings.TrimSpace(name), "application_", "job_", 1))
+	user, err := login.Current(c)
 	if err != nil {
-		return job, fmt.Errorf("%q is not a job id such as job_1700000000000_0001", name)
+		return nil, err
 	}
-	return job, nil
+	return submit.NewCluster(c, user, console.New(os.Stderr))
 }
 
 func printJSON(v any) error {

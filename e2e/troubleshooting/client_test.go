@@ -11,7 +11,7 @@ import (
 
 func TestAMapThatFailedOnYARNIsReplayedHere(t *testing.T) {
 	j := newJob(t, "fine", "fail")
-	printed := run(t, 1, j.command("mapreduce.map.maxattempts=1", "mapreduce.job.ubertask.enable=false"))
+	printed := run(t, 6, j.command("mapreduce.map.maxattempts=1", "mapreduce.job.ubertask.enable=false"))
 	command := regexp.MustCompile(`\tBOBBIN_REPLAY=.*`).FindString(printed)
 	contains(t, run(t, 1, exec.Command("sh", "-c", command)), j.In+"/01", "stderr of fail", "panic: "+hostile,
 		"[running]:\ngithub.com/bobbin-mr/bobbin/e2e/troubleshooting.obey")

@@ -22,7 +22,7 @@ const embeddedHost = "localhost"
 
 // Embedded runs a job on this machine, for a client that is the master's parent. The client reads the
 // master's address from descriptor 3. It writes a byte to the master's standard input to kill the job, and holds
-// that input open until it has the final report.
+// that input open until it has the final report. If the job has a key, descriptor 4 holds its lock.
 type Embedded struct {
 	Workers int
 	Size    sched.Size
@@ -35,6 +35,7 @@ type Embedded struct {
 
 // Start implements Driver.
 func (e *Embedded) Start(ctx context.Context, m Master, port int) error {
+	syscall.CloseOnExec(4) // What a task leaves running must not keep the lock of the job's key.
 	address := net.JoinHostPort(Loopback, strconv.Itoa(port))
 	e.master, e.children, e.woken = m, newChildren(m, address), make(chan struct{}, 1)
 	e.clientGone = make(chan struct{})

@@ -95,6 +95,10 @@ func (s *submission) adopt(ctx context.Context) error {
 	if s.settings, err = checkSettings(s.conf, job.Honours); err != nil {
 		return err
 	}
+	if r := s.conf.Reader(); r.Asked(KeySetting) {
+		r.Reject(KeySetting, "needs bobbin's own client, which ends the earlier run before it submits the job")
+		return r.Err()
+	}
 	body, bodyErr := os.ReadFile(staging.LocalSplit)
 	info, infoErr := os.ReadFile(staging.LocalSplitInfo)
 	if s.splits, _, err = staging.DecodeSplits(body, info); err != nil {

@@ -2,6 +2,7 @@ package submit
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/yarnrpc"
@@ -22,12 +23,24 @@ func (s *submission) application() (yarnrpc.Application, error) {
 		Priority:        s.settings.Priority,
 		NodeLabel:       s.settings.Labels.Job,
 		MasterNodeLabel: s.settings.Labels.Master,
-		Tags:            r.List("mapreduce.job.tags"),
+		Tags:            s.tags(),
 		MasterResource:  yarnrpc.Resource{MemoryMB: int64(s.settings.MasterMemoryMB), VCores: s.settings.MasterVcores},
 		MaxAttempts:     s.settings.MasterAttempts,
 		// Tokens that came from a launcher such as Oozie are still needed there.
 		KeepTokens: !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true) || len(s.user.Credentials().Tokens) > 0,
 	}, r.Err()
+}
+
+// tags are in lower case, as Hadoop's client makes them and as its tools look for them.
+func (s *submission) tags() []string {
+	r := s.conf.Reader()
+	tags := r.List("mapreduce.job.tags")
+	if r.Bool("yarn.resourcemanager.application-tag-based-placement.force-lowercase", true) {
+		for i, tag := range tags {
+			tags[i] = strings.ToLower(tag)
+		}
+	}
+	return append(tags, s.key.tags()...)
 }
 
 // checkSizes refuses containers that the cluster would never grant.

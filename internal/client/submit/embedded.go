@@ -115,6 +115,9 @@ func (e *embedded) start() error {
 	e.process = exec.Command(self)
 	e.process.Dir, e.process.Stdout, e.process.Stderr = e.dir, os.Stdout, os.Stderr
 	e.process.ExtraFiles = []*os.File{announce}
+	if e.key.local != nil { // A master that outlives its client is still tidying up, so it holds the lock too.
+		e.process.ExtraFiles = append(e.process.ExtraFiles, e.key.local.file)
+	}
 	e.process.Env = append(e.process.Environ(),
 		umbilical.EnvRole+"="+umbilical.RoleEmbeddedMaster,
 		umbilical.EnvTokenFile+"="+filepath.Join(e.dir, tokenFile),

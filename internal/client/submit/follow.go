@@ -1,10 +1,12 @@
 package submit
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"time"
 
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 )
 
@@ -115,13 +117,14 @@ func (f *follower) follow(killed <-chan struct{}) (final umbilical.Report, fromM
 func (f *follower) show(r umbilical.Report) {
 	f.display.update(r)
 	if r.Outcome == umbilical.Running { // the outcome is published once everything is tidy
-		f.job.latest.Store(&r)
+		f.job.update(func(d *result.Job) { noteReport(d, r) })
 	}
 }
 
 // track keeps the link pointed at the current master.
 func (f *follower) track(ctx context.Context, s sighting) {
 	f.display.page(s.page)
+	f.job.update(func(d *result.Job) { d.Page = cmp.Or(d.Page, s.page) })
 	if f.link != nil && s.address != "" && s.address != f.link.address {
 		f.link.drop()
 		f.link = nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
@@ -60,6 +61,9 @@ func checkSettings(c *conf.Conf, honoured []string) (plan.Settings, error) {
 	}
 	if plan.OnYARN(r) {
 		plan.RefuseResources(c, r, "mapreduce.map.resource.", "mapreduce.reduce.resource.")
+	}
+	if r.Asked(result.FileSetting) {
+		r.Reject(result.FileSetting, "works only on the command line of Streaming, or of a program that calls bobbin.Main")
 	}
 	r.Int64In(plan.SkipLimit, 0, 0, 1<<62)
 	settings, err := plan.ReadSettings(c)

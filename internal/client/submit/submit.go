@@ -37,6 +37,7 @@ type Request struct {
 	User            *login.User
 	Files, Archives []string
 	Console         *console.Console
+	Run             *Run // The jobs of one run do not end each other by their key.
 	MustWait        bool // the caller needs the job's result, so it cannot be detached
 }
 
@@ -52,6 +53,7 @@ type submission struct {
 	cache       []cache.Entry
 	manifest    staging.Manifest
 	credentials ipc.Credentials
+	key         key
 }
 
 // tidyTimeout bounds the clean-up that goes on after the caller has cancelled.
@@ -66,6 +68,7 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	s := &submission{given: r.Conf, conf: job.Conf, user: r.User, fs: fs.New(job.Conf, r.User), console: r.Console}
 	defer func() {
 		if err != nil {
+			s.releaseKey()
 			s.fs.Close()
 		}
 	}()
@@ -85,6 +88,12 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	if err := cmp.Or(reader.Err(), checkProfiling(s.conf), ctx.Err()); err != nil {
 		return nil, err
 	}
+	if s.settings, err = checkSettings(s.conf, job.Honours); err != nil {
+		return nil, err
+	}
+	if err := s.claimKey(ctx, r.Run, yarn); err != nil {
+		return nil, err
+	}
 	if err := s.prepare(ctx, r, job); err != nil {
 		return nil, err
 	}
@@ -102,6 +111,8 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	}
 	started, killed := newJob(s.manifest.Job)
 	started.Detached = detach
+	s.describe(started)
+	go s.yieldToLaterRuns(started)
 	f := &follower{job: started, host: host, tls: tlsConfig, display: newDisplay(s.console, started.ID, linesOnly)}
 	go s.seeThrough(f, killed)
 	return started, nil
@@ -112,6 +123,7 @@ func (s *submission) seeThrough(f *follower, killed <-chan struct{}) {
 	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
 	defer cancel()
 	f.host.release(ctx, &final, fromMaster || lost != nil)
+	s.releaseKey()
 	s.fs.Close()
 	if lost == nil {
 		f.display.finish(final)
@@ -121,9 +133,6 @@ func (s *submission) seeThrough(f *follower, killed <-chan struct{}) {
 }
 
 func (s *submission) prepare(ctx context.Context, r Request, job *plan.Job) (err error) {
-	if s.settings, err = checkSettings(s.conf, job.Honours); err != nil {
-		return err
-	}
 	env := &plan.Env{Conf: s.conf, FS: s.fs, Warn: s.console.Warn}
 	if s.splits, err = job.Prepare(ctx, env); err != nil {
 		return err

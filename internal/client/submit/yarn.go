@@ -66,7 +66,7 @@ func (y *onYARN) submit(ctx context.Context) error {
 	}
 	env[umbilical.EnvRole] = umbilical.RoleMaster
 	app.ID, app.Master.Env = y.id, env
-	if err := y.rm.Submit(ctx, app); err != nil {
+	if err := y.submitAlone(ctx, func() error { return y.rm.Submit(ctx, app) }); err != nil {
 		return y.refused(ctx, app.Queue, err)
 	}
 	if warning != "" {

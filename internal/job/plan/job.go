@@ -4,7 +4,9 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
@@ -14,6 +16,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/job/split"
 	"github.com/bobbin-mr/bobbin/internal/storage/commit"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 // Job is what a definition builds from its parameters. Each attempt builds its own.
@@ -81,21 +84,35 @@ func Build(name string, c *conf.Conf, params []byte) (job *Job, err error) {
 	return job, err
 }
 
+// The errors of Prepare match these, where an input or an output is the cause.
+var (
+	ErrMissingInput = errors.New("an input does not exist")
+	ErrOutputExists = errors.New("an output exists")
+)
+
+// meaningIf makes an error that matches kind match meaning too.
+func meaningIf(err, kind, meaning error) error {
+	if errors.Is(err, kind) {
+		return store.Meaning(err, meaning)
+	}
+	return err
+}
+
 // Prepare does the client's checks of a job and returns its splits. It changes no file.
 func (j *Job) Prepare(ctx context.Context, e *Env) ([]split.Split, error) {
 	if err := j.measure(ctx, e); err != nil {
-		return nil, err
+		return nil, meaningIf(err, os.ErrNotExist, ErrMissingInput)
 	}
 	for _, check := range j.Checks {
 		if err := check(ctx, e); err != nil {
-			return nil, err
+			return nil, meaningIf(err, os.ErrExist, ErrOutputExists)
 		}
 	}
 	var all []split.Split
 	for i, in := range j.Inputs {
 		splits, err := in.Splits(ctx, e)
 		if err != nil {
-			return nil, err
+			return nil, meaningIf(err, os.ErrNotExist, ErrMissingInput)
 		}
 		for _, s := range splits {
 			s.Input = i

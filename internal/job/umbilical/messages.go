@@ -166,7 +166,7 @@ type Failure struct {
 }
 
 // CountersMark precedes the job's counters, as JSON, at the end of the application's diagnostics.
-// The master puts them there only if no client is watching when the job ends.
+// The master puts them there only if the job has tags, or no client is watching when it ends.
 const CountersMark = "\nbobbin counters: "
 
 // IsEmpty reads the bit of a partition in Ended.Empty.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/internal/client/console"
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/client/submit"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 )
@@ -24,7 +25,6 @@ const (
 	statusFailed       = 1 // The command line was wrong, or the job failed.
 	statusMissingFile  = 2
 	statusNotSubmitted = 5
-	statusInterrupted  = 130
 )
 
 const logger = "streaming.StreamJob"
@@ -47,16 +47,18 @@ func withStatus(status int, err error) error {
 // Run does what hadoop-streaming.jar does with the same arguments, and returns the exit status.
 // Cancelling ctx kills the job.
 func Run(ctx context.Context, args []string) int {
-	err := dispatch(ctx, args)
-	if err == nil {
-		return 0
+	status, err := result.Record(ctx, args, func(ctx context.Context) (int, error) {
+		err := dispatch(ctx, args)
+		if err != nil && ctx.Err() != nil {
+			return result.Interrupted, err
+		}
+		failure, _ := errors.AsType[statusError](withStatus(statusFailed, err))
+		return failure.status, err
+	})
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "bobbin streaming: %s\nStreaming Command Failed!\n", strings.Map(console.WithoutControls, err.Error()))
 	}
-	fmt.Fprintf(os.Stderr, "bobbin streaming: %s\nStreaming Command Failed!\n", strings.Map(console.WithoutControls, err.Error()))
-	if ctx.Err() != nil {
-		return statusInterrupted
-	}
-	failure, _ := errors.AsType[statusError](withStatus(statusFailed, err))
-	return failure.status
+	return status
 }
 
 func dispatch(ctx context.Context, args []string) error {
@@ -90,6 +92,31 @@ func runJob(ctx context.Context, o options) error {
 		return err
 	}
 	defer c.Close()
+	byCause, err := exitsByCause(c)
+	if err != nil {
+		return err
+	}
+	err = submitAndWait(ctx, c, o, log)
+	if status := result.ExitStatus(err, 0); status != 0 && byCause {
+		return statusError{err, status}
+	}
+	return err
+}
+
+// exitsByCause reports whether the user wants a Go program's exit statuses, which say more than Hadoop's.
+func exitsByCause(c *bobbin.Client) (bool, error) {
+	const key = "bobbin.streaming.exit.causes"
+	switch text, _ := c.Setting(key); strings.ToLower(strings.TrimSpace(text)) {
+	case "true":
+		return true, nil
+	case "false", "":
+		return false, nil
+	default:
+		return false, fmt.Errorf("%s=%q must be one of true, false", key, text)
+	}
+}
+
+func submitAndWait(ctx context.Context, c *bobbin.Client, o options, log *console.Console) error {
 	h, err := Job.Start(ctx, c, struct{}{})
 	if errors.As(err, new(conf.BadValue)) {
 		err = withStatus(statusFailed, err) // Hadoop finds out in its tasks.

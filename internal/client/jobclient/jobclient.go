@@ -36,14 +36,10 @@ type Client struct {
 }
 
 // New connects to nothing until that is needed.
-func New(c *conf.Conf) (*Client, error) {
+func New(c *conf.Conf, user *login.User) (*Client, error) {
 	const framework = "mapreduce.framework.name"
 	if !strings.EqualFold(c.Reader().String(framework, ""), "yarn") && !c.IsSet("yarn.resourcemanager.address") {
 		return nil, errors.New("no cluster is configured: point HADOOP_CONF_DIR at its *-site.xml files, with " + framework + "=yarn")
-	}
-	user, err := login.Current(c)
-	if err != nil {
-		return nil, err
 	}
 	rm, err := yarnsite.Client(c, user)
 	return &Client{c, user, rm}, err
@@ -51,6 +47,15 @@ func New(c *conf.Conf) (*Client, error) {
 
 // Close drops the connection.
 func (c *Client) Close() { c.rm.Close() }
+
+// ParseID reads a job's id, or its application's, which is what YARN's tools print.
+func ParseID(name string) (ids.Job, error) {
+	job, err := ids.ParseJob(strings.Replace(strings.TrimSpace(name), "application_", "job_", 1))
+	if err != nil {
+		return job, fmt.Errorf("%q is not a job id such as job_1700000000000_0001", name)
+	}
+	return job, nil
+}
 
 func running(r yarnrpc.Report) bool {
 	return r.State == yarnrpc.StateRunning && r.Host != "" && r.Port > 0

@@ -1,0 +1,138 @@
+package result
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// FileSetting names the local file to which a program writes how it has ended.
+const FileSetting = "bobbin.client.result.file"
+
+// contents is the result file.
+type contents struct {
+	Version    int    `json:"version"`
+	State      string `json:"state"`
+	ExitStatus *int   `json:"exit_status,omitempty"`
+	Cause      Cause  `json:"cause,omitempty"`
+	Error      string `json:"error,omitempty"`
+	Jobs       []Job  `json:"jobs"`
+}
+
+// A File is the result file of a running program. A nil one records nothing.
+type File struct {
+	path string
+
+	mu    sync.Mutex
+	jobs  []func() Job
+	live  []func() Job
+	ended bool
+}
+
+type fileKey struct{}
+
+// FileOf returns the file of the Record that ctx comes from, or nil.
+func FileOf(ctx context.Context) *File {
+	f, _ := ctx.Value(fileKey{}).(*File)
+	return f
+}
+
+// Record runs a program, and keeps the result file that its command line names, if it names one.
+// The name is found before the command line is parsed, so that a mistake there is recorded too.
+func Record(ctx context.Context, args []string, run func(context.Context) (status int, err error)) (int, error) {
+	f := new(File)
+	for _, arg := range args {
+		if name, path, _ := strings.Cut(arg, "="); strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(name, "-"), "D")) == FileSetting {
+			f.path = strings.TrimSpace(path)
+		}
+	}
+	if f.path == "" {
+		return run(ctx)
+	}
+	// An earlier run's file must not stand for this one, even if this process is killed.
+	if err := f.begin(); err != nil {
+		return 1, err
+	}
+	status, err := run(context.WithValue(ctx, fileKey{}, f))
+	if writeErr := f.end(status, err); writeErr != nil {
+		return max(status, 1), errors.Join(err, writeErr)
+	}
+	return status, err
+}
+
+func (f *File) begin() (err error) {
+	if info, err := os.Lstat(f.path); err == nil && !info.Mode().IsRegular() || strings.Contains(f.path, "://") {
+		return fmt.Errorf("%s is %s, which is not a plain file on this machine", FileSetting, f.path)
+	}
+	if f.path, err = filepath.Abs(f.path); err != nil { // The program may change its directory.
+		return err
+	}
+	return f.write(contents{State: Running, Jobs: []Job{}})
+}
+
+// Add records a job. Until the program ends, the file lists only the jobs that were running when the last one started.
+func (f *File) Add(describe func() Job) error {
+	if f == nil {
+		return nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ended {
+		return nil
+	}
+	c, candidates := contents{State: Running, Jobs: []Job{}}, append(f.live, describe)
+	f.jobs, f.live = append(f.jobs, describe), nil
+	for _, describe := range candidates {
+		if j := describe(); j.Live() {
+			f.live, c.Jobs = append(f.live, describe), append(c.Jobs, j)
+		}
+	}
+	return f.write(c)
+}
+
+func (f *File) end(status int, err error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.ended = true
+	c := contents{State: Succeeded, ExitStatus: &status, Jobs: []Job{}}
+	for _, describe := range f.jobs {
+		j := describe()
+		if c.Jobs = append(c.Jobs, j); j.Live() {
+			c.State = Running
+		}
+	}
+	if status != 0 {
+		e, _ := errors.AsType[Error](err)
+		c.State, c.Cause, c.Error = Failed, e.Cause, err.Error()
+		if status == Interrupted || c.Cause == WasKilled {
+			c.State, c.Cause = Killed, WasKilled
+		}
+	}
+	return f.write(c)
+}
+
+// write replaces the file in one step, so that a reader never sees a part of it.
+func (f *File) write(c contents) error {
+	c.Version = Version
+	draft, err := os.OpenFile(filepath.Join(filepath.Dir(f.path), ".bobbin-result-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return fmt.Errorf("writing %s (%s): %w", f.path, FileSetting, errors.Unwrap(err))
+	}
+	encoder := json.NewEncoder(draft)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err = errors.Join(encoder.Encode(c), draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), f.path)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name()) // The first error says more.
+		return fmt.Errorf("writing %s (%s): %w", f.path, FileSetting, err)
+	}
+	return nil
+}
