@@ -60,13 +60,19 @@ func (c *Client) Rename(ctx context.Context, from, to string) error {
 	if err := c.checkAttached(); err != nil {
 		return err
 	}
+	if explains, err := c.explains(); explains || err != nil {
+		return err
+	}
 	return c.fs.Rename(ctx, from, to)
 }
 
 // RemoveAll deletes a file or a directory tree, such as the output of an earlier job, without using the trash.
-// A path that does not exist is no error.
+// A path that does not exist is no error. Like [Client.Rename], it does nothing under bobbin.client.explain.
 func (c *Client) RemoveAll(ctx context.Context, path string) error {
 	if err := c.checkAttached(); err != nil {
+		return err
+	}
+	if explains, err := c.explains(); explains || err != nil {
 		return err
 	}
 	return c.fs.RemoveAll(ctx, path)

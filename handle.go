@@ -65,7 +65,9 @@ func (d *Def[P]) Start(ctx context.Context, c *Client, params P) (*Handle, error
 
 func (d *Def[P]) start(ctx context.Context, c *Client, params P, mustWait bool) (*Handle, error) {
 	job, err := d.submit(ctx, c, params, mustWait)
-	if err != nil {
+	if errors.Is(err, ErrExplained) {
+		return nil, err
+	} else if err != nil {
 		refused := result.NotSubmitted(d.name, err)
 		c.record(func() result.Job { return refused })
 		return nil, newJobError(refused, err)
@@ -91,6 +93,9 @@ func (d *Def[P]) submit(ctx context.Context, c *Client, params P, mustWait bool)
 	}
 	if !initialised.Load() {
 		return nil, errors.New("bobbin.Init was not called; make it the first call in main, or in TestMain")
+	}
+	if err := d.explainIfAsked(ctx, c, params); err != nil {
+		return nil, err
 	}
 	encoded, err := plan.EncodeParams(params)
 	if err != nil {

@@ -70,5 +70,8 @@ func runCommand(ctx context.Context, run func(context.Context, *Client, []string
 	if err != nil {
 		return err
 	}
-	return errors.Join(run(ctx, c, args), c.Close())
+	if err = run(ctx, c, args); errors.Is(err, ErrExplained) {
+		err = nil
+	}
+	return errors.Join(err, c.Close())
 }

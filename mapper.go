@@ -76,6 +76,7 @@ type splitReader[K, V any] struct {
 	started bool
 
 	records        int64 // This count has not been added to the counters yet.
+	published      int64
 	publishedBytes int64
 }
 
@@ -95,7 +96,9 @@ func (r *splitReader[K, V]) all(yield func(K, V) bool) {
 	}
 	var seen uint32
 	_ = a.Fail(r.in.Read(a.Ctx, r.task.input, r.task.Split(), func(key K, value V) bool {
-		r.records++
+		if r.records++; counters.Due(r.records, r.published) {
+			r.publish()
+		}
 		if !yield(key, value) {
 			return false
 		}
@@ -105,13 +108,15 @@ func (r *splitReader[K, V]) all(yield func(K, V) bool) {
 		r.publish()
 		return a.Ctx.Err() == nil
 	}))
+	r.publish()
 }
 
 func (r *splitReader[K, V]) publish() {
 	a, bytesRead := r.task.attempt, r.task.input.bytesRead.Load()
 	a.Counters.Add(counters.MapInputRecords, r.records)
 	a.Counters.Add(counters.InputBytesRead, bytesRead-r.publishedBytes)
-	r.records, r.publishedBytes = 0, bytesRead
+	r.records, r.published, r.publishedBytes = 0, r.published+r.records, bytesRead
+	a.Advance()
 	a.SetFraction(r.task.input.fractionOf(r.task.Split()))
 }
 

@@ -35,7 +35,7 @@ func AddOutput[K, V any](j *Job, out Output[K, V]) func(*Task) func(K, V) {
 		if emit, ok := t.sideOutputs[key]; ok {
 			return emit.(func(K, V))
 		}
-		emit, _ := openOutput(t, out)
+		emit, _ := openOutput(t, out, func(int64) {})
 		t.sideOutputs[key] = emit
 		return emit
 	}
@@ -53,8 +53,9 @@ var (
 	errOutputClosed   = plan.NoRetry(errors.New("a record was emitted to an output that the task had closed"))
 )
 
-// openOutput returns a function that writes to out, and where that counts the records. The task closes the writer.
-func openOutput[K, V any](t *Task, out Output[K, V]) (emit func(K, V), written *int64) {
+// openOutput returns a function that writes to out. It gives count the number of records now and then, and whenever
+// publish is called. The task closes the writer.
+func openOutput[K, V any](t *Task, out Output[K, V], count func(int64)) (emit func(K, V), publish func()) {
 	a := t.attempt
 	defer t.failOnPanic()
 	if t.combining {
@@ -71,7 +72,11 @@ func openOutput[K, V any](t *Task, out Output[K, V]) (emit func(K, V), written *
 		defer func() { w = closedWriter[K, V]{} }()
 		return w.Close()
 	})
-	written = new(int64)
+	var pending, published int64
+	publish = func() {
+		count(pending)
+		pending, published = 0, published+pending
+	}
 	calls := t.newCallCheck()
 	var seen uint32
 	return func(key K, value V) {
@@ -79,12 +84,12 @@ func openOutput[K, V any](t *Task, out Output[K, V]) (emit func(K, V), written *
 		if err := w.Write(key, value); err != nil {
 			t.abort(err)
 		}
-		*written++
-		if a.Ticked(&seen) {
+		if pending++; a.Ticked(&seen) || counters.Due(pending, published) {
+			publish()
 			t.abortIfCancelled()
 		}
 		calls.leave()
-	}, written
+	}, publish
 }
 
 type observedWriter[K, V any] struct {
@@ -116,8 +121,10 @@ func writeOutput[K, V any](t *Task, s *Stage, out Output[K, V], records counters
 			return body(shuffle.open(t))
 		}
 	}
-	emit, written := openOutput(t, out)
-	err := body(emit)
-	t.attempt.Counters.Add(records, *written)
-	return err
+	emit, publish := openOutput(t, out, func(n int64) {
+		t.attempt.Counters.Add(records, n)
+		t.attempt.Advance()
+	})
+	defer publish()
+	return body(emit)
 }

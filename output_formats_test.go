@@ -39,7 +39,7 @@ func writeRecords[K, V any](l *fileLab, out Output[K, V], body func(emit func(K,
 		return t, err
 	}
 	return t, t.run(func() error {
-		emit, _ := openOutput(t, out)
+		emit, _ := openOutput(t, out, func(int64) {})
 		body(emit)
 		return nil
 	})

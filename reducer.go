@@ -113,10 +113,13 @@ func (v *Values[K, V]) read() (ok bool) {
 	}
 	if v.key, v.value, ok = v.stream.Next(); !ok {
 		v.state = atEnd
+		v.publish()
 		_ = v.task.attempt.Fail(v.stream.Err())
 		return false
 	}
-	v.records++
+	if v.records++; counters.Due(v.records, v.published) {
+		v.publish()
+	}
 	return true
 }
 
@@ -164,6 +167,7 @@ func (v *Values[K, V]) publish() {
 	if !v.task.combining {
 		v.task.attempt.Counters.Add(counters.ReduceInputRecords, v.records)
 		v.task.attempt.Counters.Add(counters.ReduceInputGroups, v.groups)
+		v.task.attempt.Advance()
 	}
 	v.published, v.records, v.groups = v.published+v.records, 0, 0
 }

@@ -29,6 +29,7 @@ const plainBatchSize = 512
 // A plainBatch gathers the records that have short keys and plain values, so that they cost no call to the sorter each.
 type plainBatch[V any] struct {
 	count  uint
+	limit  uint // This grows to plainBatchSize, so that the first records are counted at once.
 	ended  bool
 	seen   uint32
 	keys   [plainBatchSize]record.PackedKey
@@ -45,7 +46,7 @@ func (s *Shuffle[K, V]) emitter(t *Task, collect record.Collector) (emit func(K,
 	if s.plain() == nil {
 		return s.encoder(calls, collect.Record), func() {}
 	}
-	b := &plainBatch[V]{calls: calls, collect: collect}
+	b := &plainBatch[V]{limit: 1, calls: calls, collect: collect}
 	emit = plainEmitter(b, s.keys.encode)
 	if !s.keys.isText {
 		return emit, b.end
@@ -78,7 +79,7 @@ func plainEmitter[K, V any](b *plainBatch[V], encodeKey func([]byte, K) []byte) 
 			}
 		}
 		b.calls.leave()
-		if b.count == plainBatchSize || a.Ticked(&b.seen) {
+		if b.count == b.limit || a.Ticked(&b.seen) {
 			b.flush()
 		}
 	}
@@ -96,7 +97,7 @@ func (b *plainBatch[V]) ofText(other func([]byte, V)) func([]byte, V) {
 		}
 		i := b.count % plainBatchSize
 		b.keys[i], b.values[i] = record.PackText(key), value
-		if b.count++; b.count == plainBatchSize || a.Ticked(&b.seen) {
+		if b.count++; b.count == b.limit || a.Ticked(&b.seen) {
 			b.flush()
 		}
 	}
@@ -108,7 +109,7 @@ func memoryOf[V any](first *V, n uint) []byte {
 
 func (b *plainBatch[V]) flush() {
 	n := b.count
-	b.count = 0
+	b.count, b.limit = 0, min(b.limit+1+b.limit/16, plainBatchSize)
 	b.calls.enter()
 	if err := b.collect.Short(b.keys[:n], memoryOf(&b.values[0], n)); err != nil {
 		b.calls.task.abort(err)

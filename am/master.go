@@ -10,6 +10,7 @@ import (
 	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/jobstatus"
 	"github.com/bobbin-mr/bobbin/am/internal/journal"
+	"github.com/bobbin-mr/bobbin/am/internal/page"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/am/internal/server"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
@@ -35,6 +36,7 @@ type master struct {
 	drafting  sync.WaitGroup // This waits for the draft of the job's history.
 
 	status *jobstatus.Store
+	page   *page.Page
 
 	mu        sync.Mutex
 	sched     *sched.Scheduler
@@ -43,6 +45,7 @@ type master struct {
 	recovered map[ids.Task]commit.Receipt // These are from the journal, and count only if the scheduler keeps them.
 	failure   error
 	started   bool
+	stagesDue time.Duration // Clients are next told of the stages then.
 	early     []sched.Event // These came before Start, which the scheduler must get first.
 }
 
@@ -158,9 +161,13 @@ func (m *master) tick() {
 	if m.job.Reducers() == 0 {
 		reduces = 0 // Hadoop prints it so.
 	}
-	m.server.Progress(maps, reduces)
 	m.status.SetProgress(maps, reduces)
 	m.status.SetCounters(&m.counters.values)
+	if m.Now() >= m.stagesDue {
+		m.stagesDue = m.Now() + stagesInterval
+		m.reportStages()
+	}
+	m.server.Progress(maps, reduces)
 }
 
 func (m *master) carryOut(effect sched.Effect) {

@@ -15,11 +15,16 @@ import (
 	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/page"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/yarnsite"
+	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 )
 
 // servePage starts the job's page, and makes its address known. The driver must not have started yet.
 func (m *master) servePage() (*http.Server, error) {
 	p := &page.Page{Status: m.status, Splits: m.job.splits, Advice: m.diagnose, LogScheme: yarnsite.WebScheme(m.job.conf)}
+	if embedded, ok := m.driver.(*driver.Embedded); ok {
+		p.Logs = embedded.Logs.Of
+	}
+	m.page = p
 	server := &http.Server{ReadTimeout: time.Minute, WriteTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
 	var (
 		listener net.Listener
@@ -63,6 +68,15 @@ func (m *master) onLoopback(p *page.Page) (http.Handler, net.Listener, error) {
 	path := "/" + rand.Text()
 	m.server.Page("http://" + listener.Addr().String() + path + "/")
 	return http.StripPrefix(path, p), listener, nil
+}
+
+// endPage shows the job's end to those who have its page open, and returns the page as a file if the client wants one.
+// It must come before the master unregisters, since YARN's proxy then sends viewers elsewhere.
+func (m *master) endPage() []byte {
+	if m.page.End(); m.job.conf.Get(umbilical.PageDirSetting, "") == "" {
+		return nil
+	}
+	return m.page.File()
 }
 
 func (m *master) diagnose() []string {

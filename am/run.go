@@ -138,6 +138,8 @@ func (r *runner) announce(v *verdict.Verdict) error {
 func (r *runner) report(v *verdict.Verdict, historyURL string) error {
 	slog.Info("the job has ended", "outcome", v.Outcome, "diagnostics", v.Diagnostics)
 	r.status.EndJob(v.Outcome, v.Diagnostics, &v.Counters)
+	r.reportStages()
+	finalPage := r.endPage()
 	diagnostics, advice := v.Diagnostics, r.diagnose()
 	for _, line := range advice {
 		slog.Info(line)
@@ -164,7 +166,9 @@ func (r *runner) report(v *verdict.Verdict, historyURL string) error {
 		r.server.Progress(1, float64(min(r.job.Reducers(), 1)))
 	}
 	defer r.notify()()
-	r.server.Finish(umbilical.Report{Outcome: v.Outcome, Diagnostics: v.Diagnostics, Counters: v.Counters, Advice: advice})
+	r.server.Finish(umbilical.Report{
+		Outcome: v.Outcome, Diagnostics: v.Diagnostics, Counters: v.Counters, Advice: advice, FinalPage: finalPage,
+	})
 	if r.site.awaitClient != nil {
 		r.site.awaitClient()
 	}

@@ -21,6 +21,16 @@ func newStatus(j *job, s *site) *jobstatus.Store {
 	}, j.Graph)
 }
 
+// stagesInterval is how often clients hear of the stages, which costs a visit to each running task.
+const stagesInterval = 250 * time.Millisecond
+
+// reportStages is silent about a simple job, whose client prints Hadoop's lines.
+func (m *master) reportStages() {
+	if !m.job.Graph.IsSimple() {
+		m.server.Stages(m.status.Stages())
+	}
+}
+
 func (j *job) owner() string { return j.conf.Get("mapreduce.job.user.name", os.Getenv("USER")) }
 
 // ownContainer is the master's container, as its NodeManager describes it.

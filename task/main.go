@@ -45,10 +45,9 @@ func logInfo(message string, args ...any) {
 	}
 }
 
-// logMarker writes a line to both of a container's logs, whatever a task has done to the logger.
+// logMarker writes a line to both of the worker's logs, whatever a task has done to the logger.
+// An embedded master takes it out again.
 func logMarker(line string) {
-	if os.Getenv("CONTAINER_ID") != "" {
-		fmt.Fprint(os.Stdout, line)
-		fmt.Fprint(os.Stderr, line)
-	}
+	fmt.Fprint(os.Stdout, line)
+	fmt.Fprint(os.Stderr, line)
 }

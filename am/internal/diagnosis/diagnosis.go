@@ -39,8 +39,10 @@ type Job struct {
 	OnYARN   bool
 }
 
-// stage sums up the maps or the reducers that have succeeded.
+// stage sums up the tasks of one stage, or of one kind, that have succeeded.
 type stage struct {
+	index       int
+	in          string // This names the stage, if the job needs that.
 	kind        ids.Kind
 	tasks       int64
 	total       counters.Values
@@ -51,19 +53,31 @@ type stage struct {
 
 // Of returns a line for each thing that is worth changing.
 func Of(j Job) []string {
-	maps, reduces := j.sum(ids.Map), j.sum(ids.Reduce)
-	lines := []string{
-		j.skew(reduces), j.mapSpills(maps), j.reduceSpills(reduces), j.tinyInputs(),
-		j.memory(maps, counters.PeakMapMemory, j.Settings.MapMemoryMB),
-		j.memory(reduces, counters.PeakReduceMemory, j.Settings.ReduceMemoryMB),
+	g := j.Status.Graph()
+	maps, reduces := &stage{kind: ids.Map}, &stage{kind: ids.Reduce}
+	var lines []string
+	for i := range g.Stages {
+		s, kind := j.sum(i), reduces
+		if planned := &g.Stages[i]; s.kind == ids.Map {
+			kind, lines = maps, append(lines, j.mapSpills(s), tinyInputs(s, j.Splits[planned.First:][:planned.Tasks]))
+		} else {
+			lines = append(lines, j.skew(s), j.reduceSpills(s))
+		}
+		kind.total.Add(&s.total)
+		kind.busy += s.busy
 	}
+	// Stages share their workers and their containers' sizes, so memory is judged for all of a kind.
+	lines = append(lines,
+		j.memory(maps, counters.PeakMapMemory, j.Settings.MapMemoryMB),
+		j.memory(reduces, counters.PeakReduceMemory, j.Settings.ReduceMemoryMB))
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }
 
-func (j Job) sum(kind ids.Kind) *stage {
-	s := &stage{kind: kind}
-	for task := range j.Status.Tasks(kind) {
-		if a := task.Best(); a != nil && a.State == jobstatus.Succeeded {
+func (j Job) sum(index int) *stage {
+	g := j.Status.Graph()
+	s := &stage{index: index, in: g.InStage(index), kind: g.Stages[index].Kind()}
+	for task := range j.Status.StageTasks(index) {
+		if a := task.Best(); a != nil && task.State == jobstatus.Succeeded {
 			values := a.Counters.Values()
 			s.total.Add(&values)
 			s.tasks, s.busy = s.tasks+1, s.busy+a.Finished.Sub(a.Started)
@@ -80,14 +94,14 @@ func (j Job) skew(s *stage) string {
 	if s.tasks < 2 || s.largest < fewRecords || s.largest < skewFactor*(all-s.largest)/(s.tasks-1) {
 		return ""
 	}
-	if f := j.Findings; f.HotReducer == s.largestTask && 2*f.HotRecords >= s.largest {
-		return fmt.Sprintf("Hot key: %q has %s records, %d%% of all, and reducer %d gets them alone. Combine them in the maps "+
+	if f := j.Findings.Hot[s.index]; f.Reducer == s.largestTask && 2*f.Records >= s.largest {
+		return fmt.Sprintf("Hot key%s: %q has %s records, %d%% of all, and reducer %d gets them alone. Combine them in the maps "+
 			"(Shuffle.Fold, Shuffle.Combine or -combiner), drop the key if it is a placeholder, or spread it with a suffix.",
-			f.HotKey, figures.Count(f.HotRecords), 100*f.HotRecords/all, f.HotReducer)
+			s.in, f.Key, figures.Count(f.Records), 100*f.Records/all, f.Reducer)
 	}
-	return fmt.Sprintf("Skewed partition: reducer %d got %s records, and the others %s on average. No one key is the cause, "+
+	return fmt.Sprintf("Skewed partition%s: reducer %d got %s records, and the others %s on average. No one key is the cause, "+
 		"so change the partitioner, or sample more keys for a total order.",
-		s.largestTask, figures.Count(s.largest), figures.Count((all-s.largest)/(s.tasks-1)))
+		s.in, s.largestTask, figures.Count(s.largest), figures.Count((all-s.largest)/(s.tasks-1)))
 }
 
 // rewrites is how often each record went to disk, or 0 if that is no more than it has to be.
@@ -99,9 +113,14 @@ func rewrites(s *stage, records int64) float64 {
 	return float64(spilled) / float64(records)
 }
 
-func (j Job) mapSpills(s *stage) string {
+// sorted counts the records that a stage has put in a shuffle.
+func (s *stage) sorted() int64 {
 	c := &s.total.Builtin
-	times := rewrites(s, c[counters.MapOutputRecords]-c[counters.CombineInputRecords]+c[counters.CombineOutputRecords])
+	return max(c[counters.MapOutputRecords]-c[counters.CombineInputRecords]+c[counters.CombineOutputRecords], 0)
+}
+
+func (j Job) mapSpills(s *stage) string {
+	times := rewrites(s, s.sorted())
 	if times == 0 {
 		return ""
 	}
@@ -109,35 +128,39 @@ func (j Job) mapSpills(s *stage) string {
 	if sortMB := "mapreduce.task.io.sort.mb"; j.Conf.IsSet(sortMB) {
 		setting = sortMB
 	}
-	return fmt.Sprintf("Extra spills: the maps wrote each record to disk %.1f times, "+
+	return fmt.Sprintf("Extra spills%s: the maps wrote each record to disk %.1f times, "+
 		"because their output does not fit the sort buffer. Raise %s, or lower mapreduce.input.fileinputformat.split.maxsize.",
-		times, setting)
+		s.in, times, setting)
 }
 
 func (j Job) reduceSpills(s *stage) string {
-	times := rewrites(s, s.total.Builtin[counters.ReduceInputRecords])
+	times := rewrites(s, s.total.Builtin[counters.ReduceInputRecords]+s.sorted())
 	if times == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Extra spills: the reducers wrote each record to disk %.1f times. "+
-		"Raise mapreduce.job.reduces, mapreduce.reduce.memory.mb or mapreduce.task.io.sort.factor.", times)
+	change := "Raise mapreduce.job.reduces,"
+	if j.Status.Graph().IsAutomatic(s.index) {
+		change = "Lower bobbin.reducer.bytes, or raise"
+	}
+	return fmt.Sprintf("Extra spills%s: the reducers wrote each record to disk %.1f times. "+
+		"%s mapreduce.reduce.memory.mb or mapreduce.task.io.sort.factor.", s.in, times, change)
 }
 
 // tinyInputs counts the files that have one small map to themselves.
-func (j Job) tinyInputs() string {
+func tinyInputs(st *stage, splits []split.Split) string {
 	tiny, bytes := 0, int64(0)
-	for i, s := range j.Splits {
-		continued := i+1 < len(j.Splits) && j.Splits[i+1].Path == s.Path
+	for i, s := range splits {
+		continued := i+1 < len(splits) && splits[i+1].Path == s.Path
 		if s.Path != "" && s.Start == 0 && s.Length < tinyBytes && !continued {
 			tiny, bytes = tiny+1, bytes+s.Length
 		}
 	}
-	if tiny < manyFiles || 2*tiny < len(j.Splits) {
+	if tiny < manyFiles || 2*tiny < len(splits) {
 		return ""
 	}
-	return fmt.Sprintf("Tiny inputs: %s files of %s on average each took a map of their own. Pack them: "+
+	return fmt.Sprintf("Tiny inputs%s: %s files of %s on average each took a map of their own. Pack them: "+
 		"wrap the input in bobbin.Packed, or in Streaming set bobbin.streaming.pack=true.",
-		figures.Count(tiny), figures.Bytes(bytes/int64(tiny)))
+		st.in, figures.Count(tiny), figures.Bytes(bytes/int64(tiny)))
 }
 
 func (j Job) memory(s *stage, peak counters.ID, containerMB int) string {

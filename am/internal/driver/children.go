@@ -2,7 +2,6 @@ package driver
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"sync"
@@ -25,6 +24,7 @@ const (
 type children struct {
 	master Master
 	env    []string // This is added to the master's own environment.
+	logs   *Logs    // This is nil on YARN, where the container has logs of its own.
 
 	mu      sync.Mutex
 	stops   map[string]chan struct{}
@@ -77,6 +77,12 @@ func (c *children) run(worker string, stop <-chan struct{}) string {
 	cmd.Env = append(append(os.Environ(), c.env...), umbilical.EnvWorker+"="+worker)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = os.Stdout, &stderr, pipeDelay
 	stderr.echo = os.Stderr
+	if c.logs != nil {
+		out, errs := c.logs.split(os.Stdout, os.Stdout), c.logs.split(os.Stderr, &stderr)
+		defer out.Flush()
+		defer errs.Flush()
+		cmd.Stdout, cmd.Stderr = out, errs
+	}
 	if err := cmd.Start(); err != nil {
 		return err.Error()
 	}
@@ -96,19 +102,4 @@ func endOnStop(p *os.Process, stop, exited <-chan struct{}) {
 	// Signalling a process that has been waited for does nothing.
 	time.AfterFunc(termDelay, func() { _ = p.Signal(syscall.SIGTERM) })
 	time.AfterFunc(killDelay, func() { _ = p.Kill() })
-}
-
-// tail passes on what is written to it, and keeps the end.
-type tail struct {
-	echo io.Writer
-	data []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 64 << 10
-	_, _ = t.echo.Write(p) // A closed terminal must not fail the worker.
-	if t.data = append(t.data, p...); len(t.data) > 2*keep {
-		t.data = append(t.data[:0], t.data[len(t.data)-keep:]...)
-	}
-	return len(p), nil
 }

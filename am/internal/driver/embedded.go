@@ -26,6 +26,7 @@ const embeddedHost = "localhost"
 type Embedded struct {
 	Workers int
 	Size    sched.Size
+	Logs    Logs
 
 	master     Master
 	children   *children
@@ -38,7 +39,7 @@ func (e *Embedded) Start(ctx context.Context, m Master, port int) error {
 	syscall.CloseOnExec(4) // What a task leaves running must not keep the lock of the job's key.
 	address := net.JoinHostPort(Loopback, strconv.Itoa(port))
 	e.master, e.children, e.woken = m, newChildren(m, address), make(chan struct{}, 1)
-	e.clientGone = make(chan struct{})
+	e.clientGone, e.children.logs = make(chan struct{}), &e.Logs
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGHUP)
 	go e.handleSignals(signals)

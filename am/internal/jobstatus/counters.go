@@ -14,21 +14,27 @@ type Counters struct {
 
 // Values unpacks the reading.
 func (c Counters) Values() counters.Values {
-	var v counters.Values
-	rest := []byte(c.packed)
-	next := func() int64 {
-		n, size := binary.Varint(rest)
-		rest = rest[size:]
-		return n
-	}
-	for id := range v.Builtin {
-		v.Builtin[id] = next()
-	}
+	v, rest := c.builtin()
 	for len(rest) > 0 {
-		name := (*c.names)[next()]
-		v.AddUser(name, next())
+		name := (*c.names)[nextVarint(&rest)]
+		v.AddUser(name, nextVarint(&rest))
 	}
 	return v
+}
+
+// builtin unpacks only Hadoop's counters.
+func (c Counters) builtin() (v counters.Values, rest []byte) {
+	rest = []byte(c.packed)
+	for id := range v.Builtin {
+		v.Builtin[id] = nextVarint(&rest)
+	}
+	return v, rest
+}
+
+func nextVarint(b *[]byte) int64 {
+	n, size := binary.Varint(*b)
+	*b = (*b)[size:]
+	return n
 }
 
 // packer numbers the names of the job's own counters.

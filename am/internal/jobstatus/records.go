@@ -40,19 +40,19 @@ type Job struct {
 	Name, User, Queue string
 	AppAttempt        int     // This counts the job's masters from 1.
 	Master            *Worker // This master runs here.
-	Maps, Reduces     Stage
+	Maps, Reduces     Tally
 
 	State                        State // The job is Running until its output is committed or removed.
 	Submitted, Started, Finished time.Time
 	Diagnostics                  string
 }
 
-// Stage is all the maps or all the reducers.
-type Stage struct {
+// Tally counts all the maps, all the reducers, or the tasks of one stage.
+type Tally struct {
 	Total    int
 	Tasks    [Killed + 1]int // These count the tasks and the attempts in each State.
 	Attempts [Killed + 1]int
-	Progress float64 // This goes from 0 to 1.
+	Progress float64 // This goes from 0 to 1. A stage has its own in Store.Stages.
 }
 
 // Worker is where attempts run. An embedded run has only ID and Host.

@@ -19,6 +19,8 @@ type Store struct {
 	job           Job
 	graph         graph.Graph
 	maps, reduces []task
+	stages        []stage
+	tasksEnded    State // This is the job's outcome, once no more attempts will run.
 	workers       map[string]*Worker
 	running       map[ids.Task]bool
 	ended         []*Attempt // These are in the order in which they ended.
@@ -29,6 +31,7 @@ type Store struct {
 type task struct {
 	exists   bool // An automatic stage does not use all its task numbers.
 	state    State
+	stage    int32
 	attempts []*Attempt
 }
 
@@ -41,7 +44,12 @@ func New(j Job, g graph.Graph) *Store {
 		workers: map[string]*Worker{}, running: map[ids.Task]bool{},
 		packer: packer{names: new([]counters.Name), numbers: map[counters.Name]int{}},
 	}
+	s.stages = make([]stage, len(g.Stages))
 	for i, stage := range g.Stages {
+		_, tasks := s.kind(stage.Kind())
+		for k := range stage.Tasks {
+			tasks[stage.First+k].stage = int32(i)
+		}
 		if !g.IsAutomatic(i) {
 			s.setTaskCount(i, stage.Tasks)
 		}
@@ -71,9 +79,11 @@ func (s *Store) Task(id ids.Task) (Task, bool) {
 }
 
 // Tasks yields copies of the maps or the reducers, in order. The job is not held up meanwhile.
-func (s *Store) Tasks(kind ids.Kind) iter.Seq[Task] {
+func (s *Store) Tasks(kind ids.Kind) iter.Seq[Task] { return s.tasksFrom(kind, 0, s.graph.Tasks(kind)) }
+
+func (s *Store) tasksFrom(kind ids.Kind, first, end int) iter.Seq[Task] {
 	return func(yield func(Task) bool) {
-		for id, end := (ids.Task{Job: s.Job().ID, Kind: kind}), s.graph.Tasks(kind); id.Index < end; id.Index++ {
+		for id := (ids.Task{Job: s.Job().ID, Kind: kind, Index: first}); id.Index < end; id.Index++ {
 			if t, ok := s.Task(id); ok && !yield(t) {
 				return
 			}
@@ -116,15 +126,21 @@ func (s *Store) Counters() counters.Values {
 	return sum
 }
 
-func (s *Store) stage(kind ids.Kind) (*Stage, []task) {
+func (s *Store) kind(kind ids.Kind) (*Tally, []task) {
 	if kind == ids.Map {
 		return &s.job.Maps, s.maps
 	}
 	return &s.job.Reduces, s.reduces
 }
 
+// tallies returns the two that count a task.
+func (s *Store) tallies(id ids.Task) [2]*Tally {
+	kind, tasks := s.kind(id.Kind)
+	return [2]*Tally{kind, &s.stages[tasks[id.Index].stage].Tally}
+}
+
 func (s *Store) task(id ids.Task) *task {
-	if _, tasks := s.stage(id.Kind); id.Job == s.job.ID && id.Index >= 0 && id.Index < len(tasks) {
+	if _, tasks := s.kind(id.Kind); id.Job == s.job.ID && id.Index >= 0 && id.Index < len(tasks) {
 		return &tasks[id.Index]
 	}
 	return nil

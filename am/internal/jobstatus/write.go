@@ -54,6 +54,7 @@ func (s *Store) NoteEffect(effect sched.Effect) {
 			s.move(e.Result.Attempt.Task, Failed)
 		}
 	case sched.PlanStage:
+		s.stages[e.Stage].plan, s.stages[e.Stage].largest = e.Plan, 0
 		s.setTaskCount(e.Stage, e.Plan.Tasks)
 	case sched.Withdraw:
 		s.move(e.Task, Pending)
@@ -120,10 +121,11 @@ func (s *Store) EndJob(outcome sched.Outcome, diagnostics string, totals *counte
 func (s *Store) EndTasks(outcome sched.Outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.tasksEnded = StateOf(outcome)
 	for _, kind := range []ids.Kind{ids.Map, ids.Reduce} {
-		stage, tasks := s.stage(kind)
+		tally, tasks := s.kind(kind)
 		if outcome == sched.Succeeded {
-			stage.Progress = 1
+			tally.Progress = 1
 		}
 		for i, t := range tasks {
 			switch id := (ids.Task{Job: s.job.ID, Kind: kind, Index: i}); {
@@ -156,13 +158,14 @@ func (s *Store) setTaskCount(stage, count int) {
 }
 
 func (s *Store) setExists(id ids.Task, exists bool) {
-	stage, tasks := s.stage(id.Kind)
-	if t, step := &tasks[id.Index], 1; t.exists != exists {
+	if t, step := s.task(id), 1; t.exists != exists {
 		if t.exists = exists; !exists {
 			step = -1
 		}
-		stage.Total += step
-		stage.Tasks[t.state] += step
+		for _, tally := range s.tallies(id) {
+			tally.Total += step
+			tally.Tasks[t.state] += step
+		}
 	}
 }
 
@@ -170,18 +173,27 @@ func (s *Store) open(a *Attempt) {
 	s.setExists(a.ID.Task, true)
 	t := s.task(a.ID.Task)
 	a.State, t.attempts = Running, append(t.attempts, a)
-	stage, _ := s.stage(a.ID.Task.Kind)
-	stage.Attempts[Running]++
+	for _, tally := range s.tallies(a.ID.Task) {
+		tally.Attempts[Running]++
+	}
+	if st := &s.stages[t.stage]; st.began.IsZero() || a.Started.Before(st.began) {
+		st.began = a.Started
+	}
 	s.move(a.ID.Task, Running)
 }
 
 func (s *Store) close(a *Attempt, outcome State, reason string, now time.Time) {
 	a.State, a.Error, a.Finished = outcome, reason, now
-	stage, _ := s.stage(a.ID.Task.Kind)
-	stage.Attempts[Running]--
-	stage.Attempts[outcome]++
+	for _, tally := range s.tallies(a.ID.Task) {
+		tally.Attempts[Running]--
+		tally.Attempts[outcome]++
+	}
 	s.ended = append(s.ended, a)
-	switch t := s.task(a.ID.Task); {
+	t := s.task(a.ID.Task)
+	if st := &s.stages[t.stage]; now.After(st.last) {
+		st.last = now
+	}
+	switch {
 	case outcome == Succeeded:
 		a.Progress = 1
 		s.move(a.ID.Task, Succeeded)
@@ -191,10 +203,17 @@ func (s *Store) close(a *Attempt, outcome State, reason string, now time.Time) {
 }
 
 func (s *Store) move(id ids.Task, to State) {
-	stage, tasks := s.stage(id.Kind)
-	t := &tasks[id.Index]
-	stage.Tasks[t.state]--
-	stage.Tasks[to]++
+	t := s.task(id)
+	for _, tally := range s.tallies(id) {
+		tally.Tasks[t.state]--
+		tally.Tasks[to]++
+	}
+	if t.state == Succeeded {
+		s.stages[t.stage].addResult(t, -1)
+	}
+	if to == Succeeded {
+		s.stages[t.stage].addResult(t, 1)
+	}
 	t.state = to
 	if to == Running {
 		s.running[id] = true

@@ -52,11 +52,3 @@ func attemptLink(a ids.Attempt) markup {
 func (v *view) took(from, to time.Time) time.Duration { return max(cmp.Or(to, v.now).Sub(from), 0) }
 
 func (v *view) elapsed(from, to time.Time) string { return figures.Duration(v.took(from, to)) }
-
-func firstLine(text string) string {
-	const longest = 200
-	if line, _, _ := strings.Cut(text, "\n"); len(line) <= longest {
-		return line
-	}
-	return text[:longest] + "…"
-}

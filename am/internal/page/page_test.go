@@ -81,7 +81,7 @@ func TestViewsOfAHugeJobAreSmall(t *testing.T) {
 		"view=attempts&order=slowest&page=-1":  "Attempts 1–100 of 107,100",
 		"view=attempts&kind=map&state=FAILED":  "of 2,000",
 		"view=attempts&node=node7&kind=reduce": "r_004007_0",
-		"paused=1":                             "largest 4.9 GiB",
+		"view=attempts&stage=2":                "largest 4.9 GiB",
 	} {
 		if _, body := get(p, query); len(body) > 300<<10 || !strings.Contains(body, want) {
 			t.Errorf("%q gives %d bytes; want few, with %q", query, len(body), want)

@@ -23,10 +23,10 @@ const (
 )
 
 // shapes are the classes that attempts are drawn in, from the top of a node's strip.
-var shapes = []string{"map", "reduce", "failed", "killed"}
+var shapes = []string{"map", "reduce", "running", "failed", "killed"}
 
 func (r row) shape() string {
-	if r.state == jobstatus.Failed || r.state == jobstatus.Killed {
+	if r.state != jobstatus.Succeeded {
 		return lower(r.state)
 	}
 	return r.id.Task.Kind.String()
@@ -35,7 +35,7 @@ func (r row) shape() string {
 func (v *view) timeline(rows []row) {
 	v.add(`<section id="timeline"><h2>Attempts by node <span class="end legend">`)
 	for _, shape := range shapes {
-		v.add(`<i class="%s"></i>%[1]s`, shape)
+		v.add(`<span><i class="%s"></i>%[1]s</span> `, shape)
 	}
 	v.add("</span></h2>")
 	defer v.add("</section>")
@@ -89,7 +89,7 @@ func (v *view) bars(rows []row, span time.Duration) {
 		width := max(scale*float64(r.to-r.from)-1, 2)
 		v.add(`<a href="%s"><rect class="%s" x="%.1f" y="%d" width="%.1f" height="%d"><title>%s: %s, %s</title></rect></a>`,
 			attemptURL(r.id), r.shape(), min(scale*float64(r.from), chartWidth-width), lanes[i]*laneHeight, width, laneHeight-1,
-			shortName(r.id), lower(r.state), figures.Duration(r.to-r.from))
+			shortName(r.id)+v.inStage(r.id), lower(r.state), figures.Duration(r.to-r.from))
 	}
 	v.add("</svg>")
 }

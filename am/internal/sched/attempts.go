@@ -92,7 +92,7 @@ func (e Ended) apply(s *Scheduler) {
 		s.endUnexplained(a, "the worker stopped the attempt unasked: "+e.Reason)
 	case e.NoRetry:
 		s.recordEnd(a, Failed, e.Reason)
-		s.setVerdict(Failed, fmt.Sprintf("%s failed on %s: %s", a.id(), w.node.host, e.Reason))
+		s.setVerdict(Failed, fmt.Sprintf("%s%s failed on %s: %s", a.id(), s.inStage(a.task), w.node.host, e.Reason))
 	default:
 		s.end(a, Failed, e.Reason)
 	}
@@ -193,6 +193,8 @@ func (t *task) avoidNode(n *node) {
 	}
 }
 
+func (s *Scheduler) inStage(t *task) string { return s.config.Graph.InStage(t.stage.index) }
+
 // countTaskFailure counts a failure against a task that is not completed, and gives the task up at its limit.
 func (s *Scheduler) countTaskFailure(t *task, n *node, reason string) {
 	g := t.group
@@ -201,7 +203,7 @@ func (s *Scheduler) countTaskFailure(t *task, n *node, reason string) {
 	if t.failures < g.MaxAttempts {
 		return
 	}
-	summary := fmt.Sprintf("%s failed as often as mapreduce.%s.maxattempts allows (%d)", t.id(), g.kind, g.MaxAttempts)
+	summary := fmt.Sprintf("%s%s failed as often as mapreduce.%s.maxattempts allows (%d)", t.id(), s.inStage(t), g.kind, g.MaxAttempts)
 	// Some reducers may have the output of a map that once succeeded, so the others cannot do without it.
 	if t.succeeded || (s.givenUpBeside(t)+1)*100 > g.FailurePercent*s.tasksBeside(t) {
 		s.setVerdict(Failed, fmt.Sprintf("%s, last on %s: %s", summary, n.host, reason))

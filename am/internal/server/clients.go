@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
+	"github.com/bobbin-mr/bobbin/internal/job/outline"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 )
 
@@ -43,6 +44,14 @@ func (srv *Server) Progress(maps, reduces float64) {
 	})
 }
 
+// Stages tells clients how far each stage is.
+func (srv *Server) Stages(figures []outline.Figures) {
+	srv.reports.change(func(r *umbilical.Report) bool {
+		r.Stages = figures
+		return true
+	})
+}
+
 // Failure tells clients of a failed attempt.
 func (srv *Server) Failure(f umbilical.Failure) {
 	srv.reports.change(func(r *umbilical.Report) bool { return appendWithinLimit(&r.Failures, f) })
@@ -73,6 +82,7 @@ func (srv *Server) Finish(final umbilical.Report) {
 	deserted := make(chan struct{})
 	srv.reports.change(func(r *umbilical.Report) bool {
 		r.Outcome, r.Diagnostics, r.Counters, r.Advice = final.Outcome, final.Diagnostics, final.Counters, final.Advice
+		r.FinalPage = final.FinalPage
 		srv.reports.allGone = deserted
 		srv.reports.noteAllGone()
 		return true

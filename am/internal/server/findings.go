@@ -9,10 +9,15 @@ import (
 
 // Findings are the extremes of what the job's attempts have found.
 type Findings struct {
-	HotKey      string
-	HotRecords  int64
-	HotReducer  int
+	Hot         map[int]HotKey // This has the largest group of each stage.
 	ChildMemory map[ids.Kind]int64
+}
+
+// HotKey is a group of one reducer.
+type HotKey struct {
+	Key     string
+	Records int64
+	Reducer int
 }
 
 // collect keeps an attempt's findings, and passes its profiles on to clients.
@@ -23,8 +28,10 @@ func (srv *Server) collect(e *umbilical.Ended) {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	f, task := &srv.findings, e.Attempt.Task
-	if e.Findings.HotRecords > f.HotRecords {
-		f.HotKey, f.HotRecords, f.HotReducer = e.Findings.HotKey, e.Findings.HotRecords, task.Index
+	if n := e.Findings.HotRecords; n > 0 {
+		if stage := srv.welcome.Graph.StageOf(task); n > f.Hot[stage].Records {
+			f.Hot[stage] = HotKey{e.Findings.HotKey, n, task.Index}
+		}
 	}
 	f.ChildMemory[task.Kind] = max(f.ChildMemory[task.Kind], e.Findings.ChildMemory)
 }
@@ -34,7 +41,7 @@ func (srv *Server) Findings() Findings {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	f := srv.findings
-	f.ChildMemory = maps.Clone(f.ChildMemory)
+	f.Hot, f.ChildMemory = maps.Clone(f.Hot), maps.Clone(f.ChildMemory)
 	return f
 }
 

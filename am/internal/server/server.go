@@ -43,7 +43,7 @@ func New(config *tls.Config, welcome umbilical.Welcome, step func(sched.Event)) 
 	srv := &Server{tls: config, welcome: welcome, step: step, workers: map[string]*worker{}}
 	srv.mapEvents.init()
 	srv.reports.watchers = map[signal]bool{}
-	srv.findings.ChildMemory = map[ids.Kind]int64{}
+	srv.findings = Findings{Hot: map[int]HotKey{}, ChildMemory: map[ids.Kind]int64{}}
 	return srv
 }
 

@@ -1,4 +1,4 @@
-// Package console shows a job's progress to its user: as Hadoop's log lines, or on a terminal with a live bar.
+// Package console shows a job's progress to its user: as Hadoop's log lines, or on a terminal with live lines.
 package console
 
 import (
@@ -14,10 +14,15 @@ import (
 
 // Console writes to one stream, for any number of jobs. Failures to write are ignored: they must not stop a job.
 type Console struct {
-	mu       sync.Mutex
-	w        io.Writer
-	terminal *os.File // nil if w is not one
-	barShown bool
+	*stream
+	said *sync.Map // A brief console has printed these. It is nil for any other.
+}
+
+type stream struct {
+	mu        sync.Mutex
+	w         io.Writer
+	terminal  *os.File // This is nil if w is not one.
+	liveShown bool
 }
 
 // New returns a console on w, which may be nil for silence.
@@ -25,14 +30,29 @@ func New(w io.Writer) *Console {
 	if w == nil {
 		w = io.Discard
 	}
-	c := &Console{w: w}
+	c := &Console{stream: &stream{w: w}}
 	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
 		c.terminal = f
 	}
 	return c
 }
 
-// IsTerminal reports whether a bar can be drawn.
+// Brief returns a console on the same stream for a run of many jobs. It drops details, and does not repeat itself.
+func (c *Console) Brief() *Console { return &Console{stream: c.stream, said: new(sync.Map)} }
+
+// IsBrief reports whether the console was made by Brief.
+func (c *Console) IsBrief() bool { return c.said != nil }
+
+// IsNew reports whether something is worth printing. A brief console finds each key so only once.
+func (c *Console) IsNew(key string) bool {
+	if c.said == nil {
+		return true
+	}
+	_, said := c.said.LoadOrStore(key, true)
+	return !said
+}
+
+// IsTerminal reports whether live lines can be drawn.
 func (c *Console) IsTerminal() bool { return c.terminal != nil }
 
 // IsSilent reports whether nobody reads the console.
@@ -43,10 +63,19 @@ func (c *Console) Info(logger, format string, args ...any) {
 	c.log("INFO", logger, fmt.Sprintf(format, args...))
 }
 
-// Warn prints a warning in the same shape.
-func (c *Console) Warn(message string) { c.log("WARN", "bobbin", message) }
+// Detail is Info for what a brief console leaves out.
+func (c *Console) Detail(logger, format string, args ...any) {
+	if !c.IsBrief() {
+		c.Info(logger, format, args...)
+	}
+}
 
-const clearLine = "\r\x1b[K"
+// Warn prints a warning in the same shape.
+func (c *Console) Warn(message string) {
+	if c.IsNew(message) {
+		c.log("WARN", "bobbin", message)
+	}
+}
 
 func (c *Console) log(level, logger, message string) {
 	c.mu.Lock()
@@ -55,8 +84,8 @@ func (c *Console) log(level, logger, message string) {
 	if c.terminal != nil {
 		line = strings.Map(WithoutControls, line)
 	}
-	if c.barShown {
-		line, c.barShown = clearLine+line, false
+	if c.liveShown {
+		line, c.liveShown = "\r"+eraseBelow+line, false
 	}
 	_, _ = io.WriteString(c.w, line)
 }
@@ -68,32 +97,3 @@ func WithoutControls(r rune) rune {
 	}
 	return r
 }
-
-// Bar draws the progress of maps and reduces over the previous bar. It does nothing unless IsTerminal.
-func (c *Console) Bar(maps, reduces float64, elapsed time.Duration) {
-	if c.terminal == nil {
-		return
-	}
-	columns, _, err := term.GetSize(int(c.terminal.Fd()))
-	if err != nil || columns == 0 {
-		columns = 80
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.barShown = true
-	_, _ = io.WriteString(c.w, clearLine+barLine(maps, reduces, elapsed, columns))
-}
-
-func barLine(maps, reduces float64, elapsed time.Duration, columns int) string {
-	const words = 42 // the room that everything but the two gauges needs
-	width := min(max((columns-words)/2, 0), 30)
-	gauge := func(f float64) string {
-		filled := int(min(max(f, 0), 1) * float64(width))
-		return fmt.Sprintf("[%s%s] %3d%%", strings.Repeat("=", filled), strings.Repeat(" ", width-filled), Percent(f))
-	}
-	line := fmt.Sprintf("map %s  reduce %s  %v", gauge(maps), gauge(reduces), elapsed.Truncate(time.Second))
-	return line[:min(len(line), columns-1)] // a line that wraps cannot be drawn over
-}
-
-// Percent rounds a fraction as Hadoop's client does.
-func Percent(f float64) int { return int(f*100 + 0.5) }

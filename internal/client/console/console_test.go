@@ -19,12 +19,11 @@ func TestLinesHaveHadoopsShape(t *testing.T) {
 }
 
 func TestBarFitsTheTerminal(t *testing.T) {
-	if got, want := barLine(1, 0.5, 61*time.Second, 50), "map [====] 100%  reduce [==  ]  50%  1m1s"; got != want {
+	if got, want := barLine(1, 0.5, 61*time.Second, 49), "map [====] 100%  reduce [==  ]  50%  1m1s"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for columns := 1; columns < 200; columns++ {
-		if line := barLine(1, 1, 100*time.Hour, columns); len(line) >= columns {
-			t.Fatalf("%q wraps at %d columns", line, columns)
-		}
+	want := "\x1b[J\x1b[?7l● 1 a\n\uFFFD[2J\x1b[?7h\r\x1b[A"
+	if got := liveText([]string{"● 1 a long name", "\x1b[2J"}, 5); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

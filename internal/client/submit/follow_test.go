@@ -11,6 +11,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/client/console"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
+	"github.com/bobbin-mr/bobbin/internal/job/graph"
 	"github.com/bobbin-mr/bobbin/internal/job/jobtls"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 	"github.com/bobbin-mr/bobbin/yarnrpc"
@@ -52,7 +53,7 @@ func followScript(t *testing.T, kill bool, script ...sighting) (final umbilical.
 		job.Kill()
 	}
 	var log strings.Builder
-	f := follower{job: job, host: h, tls: config, display: newDisplay(console.New(&log), job.ID, false)}
+	f := follower{job: job, host: h, tls: config, display: newDisplay(console.New(&log), job.ID, new(graph.Simple(1, 1)), false)}
 	final, fromMaster, err := f.follow(killed)
 	if fromMaster {
 		t.Error("no master ran, yet the report is said to be its own")

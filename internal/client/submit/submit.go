@@ -85,7 +85,7 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	for _, warning := range s.conf.Misspelt() {
 		s.console.Warn(warning)
 	}
-	if err := cmp.Or(reader.Err(), checkProfiling(s.conf), ctx.Err()); err != nil {
+	if err := cmp.Or(reader.Err(), checkProfiling(s.conf), checkPageDir(s.conf, detach), ctx.Err()); err != nil {
 		return nil, err
 	}
 	if s.settings, err = checkSettings(s.conf, job.Honours); err != nil {
@@ -113,7 +113,7 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	started.Detached = detach
 	s.describe(started)
 	go s.yieldToLaterRuns(started)
-	f := &follower{job: started, host: host, tls: tlsConfig, display: newDisplay(s.console, started.ID, linesOnly)}
+	f := &follower{job: started, host: host, tls: tlsConfig, display: newDisplay(s.console, started.ID, &job.Graph, linesOnly)}
 	go s.seeThrough(f, killed)
 	return started, nil
 }
@@ -126,7 +126,8 @@ func (s *submission) seeThrough(f *follower, killed <-chan struct{}) {
 	s.releaseKey()
 	s.fs.Close()
 	if lost == nil {
-		f.display.finish(final)
+		f.display.finish(final, s.conf.Get("mapreduce.job.name", ""))
+		s.savePage(final)
 		s.offerReplay(final, f.display.lastFailedMap)
 	}
 	f.job.finish(final, lost)

@@ -72,7 +72,7 @@ func (y *onYARN) submit(ctx context.Context) error {
 	if warning != "" {
 		y.console.Warn(warning)
 	}
-	y.console.Info("mapreduce.JobSubmitter", "number of splits:%d", len(y.splits))
+	y.console.Detail("mapreduce.JobSubmitter", "number of splits:%d", len(y.splits))
 	y.console.Info("impl.YarnClientImpl", "Submitted application %s", y.id)
 	return nil
 }

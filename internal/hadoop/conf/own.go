@@ -12,6 +12,7 @@ import (
 // own lists every setting that is bobbin's rather than Hadoop's.
 var own = []string{
 	"bobbin.client.detach",
+	"bobbin.client.explain",
 	"bobbin.client.progress",
 	"bobbin.client.result.file",
 	"bobbin.embedded.dir",
@@ -26,6 +27,7 @@ var own = []string{
 	"bobbin.kerberos.principal",
 	"bobbin.output.max.open.files",
 	"bobbin.output.overwrite",
+	"bobbin.page.dir",
 	"bobbin.reducer.bytes",
 	"bobbin.replay.dir",
 	"bobbin.shuffle",

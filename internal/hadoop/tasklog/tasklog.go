@@ -10,7 +10,10 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 )
 
-const markStart = "=== bobbin: "
+const (
+	markStart   = "=== bobbin: "
+	longestMark = 128
+)
 
 // Begins is the line before an attempt's part. It ends whatever part came before, since a crash leaves no other mark.
 func Begins(a ids.Attempt) string { return markStart + a.String() + " begins ===\n" }
@@ -23,7 +26,6 @@ var ErrAbsent = errors.New("the log has no part for the attempt")
 
 // Cut copies an attempt's part of a log. Memory does not grow with the length of a line.
 func Cut(w io.Writer, log io.Reader, a ids.Attempt) error {
-	const longestMark = 128
 	var (
 		lines  = bufio.NewReader(log)
 		out    = bufio.NewWriter(w)
@@ -63,10 +65,15 @@ func splitMark(text []byte, whole bool) (before []byte, mark string) {
 	if at < 0 || !whole {
 		return text, ""
 	}
-	name, _, _ := bytes.Cut(text[at+len(markStart):], []byte(" "))
-	a, err := ids.ParseAttempt(string(name))
-	if mark = string(text[at:]); err != nil || mark != Begins(a) && mark != Ends(a) {
+	a := markedAttempt(text[at:])
+	if mark = string(text[at:]); mark != Begins(a) && mark != Ends(a) {
 		return text, ""
 	}
 	return text[:at], mark
+}
+
+func markedAttempt(mark []byte) ids.Attempt {
+	name, _, _ := bytes.Cut(mark[len(markStart):], []byte(" "))
+	a, _ := ids.ParseAttempt(string(name)) // What is no attempt does not give the mark back.
+	return a
 }

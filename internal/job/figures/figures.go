@@ -10,6 +10,14 @@ import (
 // Count groups digits, as in 1,234,567.
 func Count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
+// Of counts things, as in "1 task" or "1,200 tasks".
+func Of[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return Count(n) + " " + thing
+}
+
 // Bytes gives a size in a unit that suits it.
 func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
 

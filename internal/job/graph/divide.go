@@ -30,6 +30,7 @@ func (p *Planner) divide(plan *Plan) (version []uint64) {
 	for _, read := range plan.whole {
 		s := side{Read: read, divisible: p.graph.Exchanges[read.Exchange].Divisible, writers: p.sizes(read)}
 		s.partitions = make([]int64, read.Count)
+		before := total
 		for _, sizes := range s.writers {
 			for i := range s.partitions {
 				s.partitions[i] += sizes.At(i)
@@ -37,10 +38,11 @@ func (p *Planner) divide(plan *Plan) (version []uint64) {
 			}
 		}
 		sides, writers = append(sides, s), writers+len(s.writers)
+		plan.Sides = append(plan.Sides, total-before)
 	}
 	most := p.graph.ReducerBytes
 	for target := min(max(total/int64(max(writers, 1)), most/leastShare, 1), most); ; target = 2*target + 1 {
-		if plan.shares, plan.Divided = sharesOf(sides, target); len(plan.shares) <= plan.Tasks {
+		if plan.shares = sharesOf(sides, target, &plan.Reasons); len(plan.shares) <= plan.Tasks {
 			break
 		}
 	}
@@ -54,7 +56,8 @@ func (p *Planner) divide(plan *Plan) (version []uint64) {
 }
 
 // sharesOf joins neighbouring partitions until they reach the target, and divides those that are far above it.
-func sharesOf(sides []side, target int64) (shares []share, divided int) {
+func sharesOf(sides []side, target int64, r *Reasons) (shares []share) {
+	r.Target, r.Divided, r.Pieces, r.DividedBytes = target, 0, 0, 0
 	first, bytes := 0, int64(0)
 	flush := func(end int) {
 		if end > first {
@@ -71,7 +74,8 @@ func sharesOf(sides []side, target int64) (shares []share, divided int) {
 			if bytes > 0 {
 				flush(partition)
 			}
-			shares, first, divided = append(shares, pieces...), partition+1, divided+1
+			shares, first = append(shares, pieces...), partition+1
+			r.Divided, r.Pieces, r.DividedBytes = r.Divided+1, r.Pieces+len(pieces), r.DividedBytes+size
 			continue
 		}
 		if bytes > 0 && size > 0 && bytes+size > target {
@@ -82,7 +86,7 @@ func sharesOf(sides []side, target int64) (shares []share, divided int) {
 	if bytes > 0 || shares == nil {
 		flush(sides[0].Count)
 	}
-	return shares, divided
+	return shares
 }
 
 func readsOf(sides []side, first, end int) []Read {

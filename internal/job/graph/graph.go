@@ -46,6 +46,7 @@ type Stage struct {
 	To         int
 
 	First, Tasks int // These task numbers are the stage's. An automatic stage may use fewer.
+	Number       int // People know the stage by this, which is its place in Order, counted from 1.
 }
 
 // A Join is the two sides of a shuffle. If Build turns out small, a stage reads the whole of it and goes on.
@@ -77,10 +78,12 @@ func (s *Stage) MayWrite(exchange int) bool {
 // Simple returns the graph of one Hadoop job, which has been laid out.
 func Simple(maps, reducers int) Graph {
 	if reducers == 0 {
-		return Graph{Stages: []Stage{{Name: "map", To: None, Tasks: maps}}}
+		return Graph{Stages: []Stage{{Name: "map", To: None, Tasks: maps, Number: 1}}}
 	}
 	return Graph{
-		Stages:    []Stage{{Name: "map", Tasks: maps}, {Name: "reduce", From: []int{0}, To: None, Tasks: reducers}},
+		Stages: []Stage{
+			{Name: "map", Tasks: maps, Number: 1}, {Name: "reduce", From: []int{0}, To: None, Tasks: reducers, Number: 2},
+		},
 		Exchanges: []Exchange{{Partitions: reducers}},
 	}
 }
@@ -113,6 +116,16 @@ func (g *Graph) StageOf(task ids.Task) int {
 	return slices.IndexFunc(g.Stages, func(s Stage) bool {
 		return s.Kind() == task.Kind && task.Index >= s.First && task.Index < s.First+s.Tasks
 	})
+}
+
+// InStage returns words such as ` in stage 3 "count"` for a message about a task. They are empty if they would only
+// repeat that the task is the job's map or reducer.
+func (g *Graph) InStage(stage int) string {
+	s := &g.Stages[stage]
+	if s.Name == s.Kind().String() && len(g.Stages) <= 1+len(g.Exchanges) && g.IsSimple() {
+		return ""
+	}
+	return fmt.Sprintf(" in stage %d %q", s.Number, s.Name)
 }
 
 // IsAutomatic reports whether the number of a stage's tasks is chosen while the job runs.
@@ -189,9 +202,9 @@ func (g *Graph) LayOut(splits []int, inputBytes int64) error {
 		}
 	}
 	next := 0
-	for _, i := range slices.Backward(order) {
+	for place, i := range slices.Backward(order) {
 		s := &g.Stages[i]
-		if s.Kind() == ids.Map {
+		if s.Number = place + 1; s.Kind() == ids.Map {
 			s.First, s.Tasks = 0, splits[s.Input]
 			for _, earlier := range splits[:s.Input] {
 				s.First += earlier

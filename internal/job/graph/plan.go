@@ -13,7 +13,7 @@ type Plan struct {
 	Tasks      int
 	To         int    // The tasks write to this exchange, or to None.
 	Broadcasts []Read // These are the stage's own broadcasts, and the small sides of its joins.
-	Divided    int    // So many partitions were too large for one task.
+	Reasons
 	// Version tells this plan, with the data that it reads, from any other of the stage.
 	// The results of two versions must never be mixed.
 	Version uint64
@@ -21,6 +21,23 @@ type Plan struct {
 	whole  []Read  // A task of a stage that is not automatic reads its one partition of these.
 	shares []share // An automatic stage has one of these for each task.
 }
+
+// Reasons are the sizes that decided a plan, each to within a tenth.
+type Reasons struct {
+	Joins []JoinSize // These are the stage's joins, up to the first that is not broadcast.
+
+	// The rest is for an automatic stage.
+	Sides           []int64 // These are the sizes of the exchanges that it merges.
+	Target          int64   // A task should get about this much.
+	Divided, Pieces int     // So many partitions were too large for one task, and went to so many.
+	DividedBytes    int64
+}
+
+// A JoinSize is the size of a join's Build side, and how much its stage could still broadcast.
+type JoinSize struct{ Bytes, Room int64 }
+
+// Broadcast reports whether the side is small enough.
+func (j JoinSize) Broadcast() bool { return j.Bytes <= j.Room }
 
 // A Read is the part of an exchange that one task reads.
 type Read struct {
@@ -197,12 +214,13 @@ func (p *Planner) route(s *Stage, plan *Plan) bool {
 		if !known {
 			return false
 		}
+		size := JoinSize{Room: room}
 		for _, sizes := range p.sizes(read) {
 			for partition := range sizes {
-				room -= sizes.At(partition)
+				size.Bytes += sizes.At(partition)
 			}
 		}
-		if room < 0 {
+		if plan.Joins, room = append(plan.Joins, size), room-size.Bytes; !size.Broadcast() {
 			plan.To = join.Probe
 			break
 		}

@@ -108,7 +108,23 @@ func (j *Job) Prepare(ctx context.Context, e *Env) ([]split.Split, error) {
 			return nil, meaningIf(err, os.ErrExist, ErrOutputExists)
 		}
 	}
-	var all []split.Split
+	all, err := j.split(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	return all, e.Protect(ctx, "the job's input", inputPaths(all))
+}
+
+// Survey is Prepare for a job that will not run, so its outputs do not matter.
+func (j *Job) Survey(ctx context.Context, e *Env) ([]split.Split, error) {
+	if err := j.measure(ctx, e); err != nil {
+		return nil, err
+	}
+	return j.split(ctx, e)
+}
+
+// split lists the inputs, and lays the graph out for them.
+func (j *Job) split(ctx context.Context, e *Env) (all []split.Split, err error) {
 	for i, in := range j.Inputs {
 		splits, err := in.Splits(ctx, e)
 		if err != nil {
@@ -119,8 +135,5 @@ func (j *Job) Prepare(ctx context.Context, e *Env) ([]split.Split, error) {
 			all = append(all, s)
 		}
 	}
-	if err := j.LayOut(all); err != nil {
-		return nil, err
-	}
-	return all, e.Protect(ctx, "the job's input", inputPaths(all))
+	return all, j.LayOut(all)
 }

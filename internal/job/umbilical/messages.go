@@ -4,6 +4,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/job/graph"
+	"github.com/bobbin-mr/bobbin/internal/job/outline"
 	"github.com/bobbin-mr/bobbin/internal/job/split"
 	"github.com/bobbin-mr/bobbin/internal/storage/commit"
 )
@@ -149,14 +150,19 @@ type Report struct {
 	Outcome        Outcome
 	MapProgress    float64
 	ReduceProgress float64
-	Failures       []Failure // These have not been sent on this connection before.
-	Notices        []string  // These are new too, and say what else the user should know.
+	Stages         []outline.Figures // These are in the graph's order, and are sent only if it is not simple.
+	Failures       []Failure         // These have not been sent on this connection before.
+	Notices        []string          // These are new too, and say what else the user should know.
 	Diagnostics    string
 	Counters       counters.Values // Only the final report has these.
 	Advice         []string        // Only the final report has this diagnosis.
 	Profiles       []Profile       // These have not been sent on this connection before.
 	Page           string          // This is the URL of an embedded job's page.
+	FinalPage      []byte          // The final report has the page as one file, if bobbin.page.dir asks for it.
 }
+
+// PageDirSetting names a directory in which the client saves each job's final page.
+const PageDirSetting = "bobbin.page.dir"
 
 // Failure is a failed attempt.
 type Failure struct {

@@ -118,7 +118,9 @@ func exitsByCause(c *bobbin.Client) (bool, error) {
 
 func submitAndWait(ctx context.Context, c *bobbin.Client, o options, log *console.Console) error {
 	h, err := Job.Start(ctx, c, struct{}{})
-	if errors.As(err, new(conf.BadValue)) {
+	if errors.Is(err, bobbin.ErrExplained) {
+		return nil
+	} else if errors.As(err, new(conf.BadValue)) {
 		err = withStatus(statusFailed, err) // Hadoop finds out in its tasks.
 	} else if errors.Is(err, os.ErrNotExist) {
 		err = withStatus(statusMissingFile, err)
