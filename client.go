@@ -3,10 +3,12 @@ package bobbin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/bobbin-mr/bobbin/internal/client/console"
@@ -63,6 +65,10 @@ type Client struct {
 	results         *result.File // It is nil unless the program's user has asked for one.
 	run             *submit.Run
 	detached        atomic.Pointer[Handle] // RunOrDetach has left this job running.
+
+	sessions sync.Map        // The keys are the clients of the open sessions.
+	session  *submit.Session // This and the next are set only by Session.
+	parent   *Client
 }
 
 // NewClient reads the configuration. It connects to nothing until that is needed.
@@ -96,9 +102,16 @@ func NewClient(ctx context.Context, o Options) (*Client, error) {
 }
 
 // Close releases the client's connections. Jobs that it has started go on, and their handles still work.
-func (c *Client) Close() error {
+// But it ends the client's session, and those opened from it, which kills their unfinished jobs.
+func (c *Client) Close() (err error) {
+	if c.parent != nil {
+		return c.closeSession()
+	}
+	for s := range c.sessions.Range {
+		err = errors.Join(err, s.(*Client).Close())
+	}
 	c.fs.Close()
-	return nil
+	return err
 }
 
 // Setting returns a setting's value, with its variables expanded, and whether it has one.

@@ -1,6 +1,7 @@
 package bobbin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,11 +89,8 @@ func (c *Client) record(describe func() result.Job) {
 }
 
 func (d *Def[P]) submit(ctx context.Context, c *Client, params P, mustWait bool) (*submit.Job, error) {
-	if err := c.checkAttached(); err != nil {
+	if err := cmp.Or(c.checkAttached(), checkInitialised()); err != nil {
 		return nil, err
-	}
-	if !initialised.Load() {
-		return nil, errors.New("bobbin.Init was not called; make it the first call in main, or in TestMain")
 	}
 	if err := d.explainIfAsked(ctx, c, params); err != nil {
 		return nil, err
@@ -103,7 +101,7 @@ func (d *Def[P]) submit(ctx context.Context, c *Client, params P, mustWait bool)
 	}
 	return submit.Start(ctx, submit.Request{
 		Definition: d.name, Params: encoded, Conf: c.conf, User: c.user, MustWait: mustWait,
-		Files: c.files, Archives: c.archives, Console: c.console, Run: c.run,
+		Files: c.files, Archives: c.archives, Console: c.console, Run: c.run, Session: c.session,
 	})
 }
 

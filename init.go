@@ -20,6 +20,13 @@ import (
 
 var initialised atomic.Bool
 
+func checkInitialised() error {
+	if !initialised.Load() {
+		return errors.New("bobbin.Init was not called; make it the first call in main, or in TestMain")
+	}
+	return nil
+}
+
 // Init must be the first call in main, or in TestMain. A job's ApplicationMaster and workers are copies of
 // the program, and in those Init does their work and never returns.
 func Init() {

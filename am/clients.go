@@ -18,7 +18,7 @@ const firstCallLimit = 3 * time.Second
 func (m *master) serveHadoopClients(s *site) *clientrpc.Service {
 	j := m.job
 	service := &clientrpc.Service{
-		Status: m.status, ACL: j.acl, Step: m.Step, ShortName: j.user.ShortName, Tokens: s.tokens,
+		Status: m.status, ACL: j.acl, Step: m.pool.Step, ShortName: j.user.ShortName, Tokens: s.tokens,
 		JobFile: fs.Join(j.Dir, staging.ConfFile), Priority: j.settings.Priority,
 	}
 	if s.onCluster() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin/am/internal/history"
 	"github.com/bobbin-mr/bobbin/am/internal/jobstatus"
+	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/internal/job/verdict"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
@@ -18,6 +19,9 @@ const (
 	historyTimeout = 30 * time.Second
 	historyPerTask = 5 * time.Millisecond
 )
+
+// briefJob is the time within which a session's job leaves no history if it succeeds. Writing one would slow it much.
+const briefJob = 5 * time.Second
 
 // startHistory drafts the job's history while its output is committed, which seldom changes the verdict.
 // The function that it returns publishes the history and gives its URL. No failure here fails the job.
@@ -29,7 +33,8 @@ func (r *runner) startHistory(v *verdict.Verdict) (publish func() (url string)) 
 		}
 	}
 	r.status.EndTasks(v.Outcome)
-	if !r.site.onCluster() {
+	brief := r.job.inSession() && v.Outcome == sched.Succeeded && time.Since(r.status.Job().Started) < briefJob
+	if !r.site.onCluster() || brief {
 		return func() string { return "" }
 	}
 	var (

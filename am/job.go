@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-mr/bobbin/am/internal/acl"
+	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
@@ -66,7 +67,7 @@ func loadJob(ctx context.Context) (j *job, err error) {
 
 // readStaged takes the files from the staging directory, unless a client on this machine has left them here.
 // A NodeManager would need ten times as long for each.
-func (j *job) readStaged(ctx context.Context) (err error) {
+func (j *job) readStaged(ctx context.Context) error {
 	read := os.ReadFile
 	if _, err := os.Stat(staging.LocalManifest); err != nil {
 		read = func(name string) ([]byte, error) {
@@ -88,6 +89,23 @@ func (j *job) readStaged(ctx context.Context) (err error) {
 	if err := reads.Wait(); err != nil {
 		return fmt.Errorf("reading the staged job: %w", err)
 	}
+	return j.decode(manifest, splits, splitInfo)
+}
+
+// next reads a job that was given to the session j.
+func (j *job) next(s *umbilical.Submission) (next *job, err error) {
+	next = &job{xml: s.Conf, user: j.user, tls: j.tls, acl: j.acl}
+	if next.conf, err = conf.Parse(bytes.NewReader(s.Conf)); err != nil {
+		return nil, err
+	}
+	if next.settings, err = plan.ReadSettings(next.conf); err != nil {
+		return nil, err
+	}
+	next.fs = fs.New(next.conf, j.user)
+	return next, next.decode(s.Manifest, s.Splits, s.SplitInfo)
+}
+
+func (j *job) decode(manifest, splits, splitInfo []byte) (err error) {
 	if j.Manifest, err = staging.DecodeManifest(manifest); err != nil {
 		return err
 	}
@@ -106,10 +124,20 @@ func (j *job) configure() (err error) {
 	return err
 }
 
+func (j *job) inSession() bool { return j.Job.Session() != j.Job }
+
+// sharesWorkers reports whether the job's workers may also serve other jobs.
+func (j *job) sharesWorkers() bool { return j.Session || j.inSession() }
+
+func (j *job) memory() driver.Memory {
+	size := j.workerSize()
+	return driver.Memory{Settings: j.settings, Tasks: len(j.splits) + j.Reducers(), TaskMB: size.MemoryMB, TaskVcores: size.Vcores}
+}
+
 // workerSize is a size that holds any of the job's tasks.
 func (j *job) workerSize() sched.Size {
 	s := j.settings
-	if j.Reducers() == 0 {
+	if j.Reducers() == 0 && !j.sharesWorkers() {
 		return sched.Size{MemoryMB: s.MapMemoryMB, Vcores: s.MapVcores}
 	}
 	return sched.Size{MemoryMB: max(s.MapMemoryMB, s.ReduceMemoryMB), Vcores: max(s.MapVcores, s.ReduceVcores)}
@@ -139,7 +167,7 @@ func (j *job) schedule(appAttempt int) sched.Config {
 		Map:       policy(s.Map, s.MapMemoryMB, s.MapVcores),
 		Reduce:    policy(s.Reduce, s.ReduceMemoryMB, s.ReduceVcores),
 		SlowStart: s.SlowStart, Timeout: s.Timeout, LaunchTimeout: s.LaunchTimeout,
-		Inputs: make([]sched.Input, len(j.splits)),
+		Session: j.sharesWorkers(), Inputs: make([]sched.Input, len(j.splits)),
 	}
 	// DataNodes and NodeManagers need not spell a host's name in the same case.
 	nodeNames := map[string]string{}

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/jobstatus"
 	"github.com/bobbin-mr/bobbin/am/internal/journal"
 	"github.com/bobbin-mr/bobbin/am/internal/page"
@@ -21,16 +20,16 @@ import (
 
 const tickInterval = 100 * time.Millisecond
 
-// master feeds the scheduler its events, one at a time, and carries out its effects.
+// master sees one job through. It feeds the scheduler its events, one at a time, and carries out its effects.
 type master struct {
+	*pool
 	job       *job
-	driver    driver.Driver
 	server    *server.Server
 	journal   *journal.Writer // This is nil if no other master can follow.
-	committer *commit.Committer
+	committer committer
+	resumed   bool // An earlier master may have worked on the job.
 	ctx       context.Context
-	abandon   context.CancelCauseFunc
-	began     time.Time
+	done      context.CancelFunc
 	end       chan sched.Finish
 	cleaning  sync.WaitGroup
 	drafting  sync.WaitGroup // This waits for the draft of the job's history.
@@ -38,8 +37,7 @@ type master struct {
 	status *jobstatus.Store
 	page   *page.Page
 
-	mu        sync.Mutex
-	sched     *sched.Scheduler
+	// The pool's lock guards the rest.
 	counters  jobCounters
 	receipts  receipts
 	recovered map[ids.Task]commit.Receipt // These are from the journal, and count only if the scheduler keeps them.
@@ -49,49 +47,39 @@ type master struct {
 	early     []sched.Event // These came before Start, which the scheduler must get first.
 }
 
-func newMaster(ctx context.Context, j *job, s *site) (*master, error) {
-	committer, err := j.Committer(j.conf, j.fs, func(message string) { slog.Warn(message) }, s.appAttempt)
-	if err != nil {
+func (p *pool) newMaster(j *job, resumed bool) (m *master, err error) {
+	m = &master{pool: p, job: j, resumed: resumed, receipts: receipts{}, end: make(chan sched.Finish, 1)}
+	if m.committer, err = j.newCommitter(p.site.appAttempt, resumed); err != nil {
 		return nil, err
 	}
-	m := &master{job: j, driver: s.driver, committer: committer, receipts: receipts{}, began: time.Now()}
-	m.end = make(chan sched.Finish, 1)
-	m.ctx, m.abandon = context.WithCancelCause(ctx)
-	m.sched, m.counters, m.status = sched.New(s.schedule), newJobCounters(j), newStatus(j, s)
-	m.server = server.New(j.tls, j.welcome(), m.Step)
+	m.ctx, m.done = context.WithCancel(p.alive)
+	m.counters, m.status = newJobCounters(j), newStatus(j, p.site)
+	if j.inSession() {
+		m.server = p.currentJob().server.Next(j.welcome(), m.Step)
+	} else {
+		m.server = server.New(j.tls, j.welcome(), p.Step)
+	}
+	m.page = m.newPage()
 	return m, nil
 }
 
-// Now implements driver.Master.
-func (m *master) Now() time.Duration { return time.Since(m.began) }
-
-// Abandon implements driver.Master.
-func (m *master) Abandon(cause error) { m.abandon(cause) }
-
-// Asks implements driver.Master.
-func (m *master) Asks(l *sched.SentAsks) (sched.Changes, float64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	maps, reduces := m.sched.Progress()
-	if m.job.Reducers() == 0 {
-		reduces = maps
-	}
-	return l.Update(m.sched), (maps + reduces) / 2
-}
-
-// Step implements driver.Master.
+// Step applies an event that is meant for this job alone.
 func (m *master) Step(e sched.Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.started {
-		m.step(e)
-	} else {
+	m.deliver(e)
+}
+
+func (m *master) deliver(e sched.Event) {
+	if !m.started {
 		m.early = append(m.early, e)
+	} else if m.current == m {
+		m.step(e)
 	}
 }
 
 func (m *master) step(e sched.Event) {
-	if m.ctx.Err() != nil {
+	if m.alive.Err() != nil {
 		return
 	}
 	m.status.NoteEvent(e)
@@ -145,8 +133,11 @@ func (m *master) start(records []journal.Record) {
 	for i := range records {
 		recovered[i], m.recovered[records[i].Attempt.Task] = records[i].Result(), records[i].Receipt
 	}
-	m.started = true
-	m.step(sched.Start{Recovered: recovered})
+	start := sched.Start{Recovered: recovered}
+	if m.started = true; m.job.inSession() {
+		start.Next = m.takeOver()
+	}
+	m.step(start)
 	for _, e := range m.early {
 		m.step(e)
 	}
@@ -173,15 +164,9 @@ func (m *master) tick() {
 func (m *master) carryOut(effect sched.Effect) {
 	switch e := effect.(type) {
 	case sched.Launch:
-		place := m.driver.Place(e)
-		slog.Info("launching", "worker", e.Worker, "host", place.Host, "memoryMB", place.MemoryMB)
-		m.noteLaunch(e, place)
-		m.server.Expect(e.Worker, place)
-		m.driver.Launch(e)
+		m.launch(e)
 	case sched.Release:
-		slog.Info("releasing", "worker", e.Worker)
-		m.server.Dismiss(e.Worker)
-		m.driver.Release(e.Worker)
+		m.release(e.Worker)
 	case sched.Assign:
 		m.assign(e)
 	case sched.Cancel:

@@ -16,7 +16,7 @@ const notifyGrace = 2 * time.Second
 // notify calls the job's end-notification URL, and returns a function that waits for the rest of the tries.
 func (m *master) notify() (wait func()) {
 	n, j, done := m.job.settings.Notification, m.status.Job(), make(chan struct{})
-	if n.URL == "" {
+	if n.URL == "" || m.job.Session {
 		return func() {}
 	}
 	go func() {

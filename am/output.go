@@ -1,6 +1,7 @@
 package am
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"maps"
@@ -13,6 +14,22 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/job/verdict"
 	"github.com/bobbin-mr/bobbin/internal/storage/commit"
 )
+
+// A committer publishes a job's output, as commit.Committer describes.
+type committer interface {
+	Setup(context.Context) error
+	Heartbeat(context.Context) error
+	Commit(context.Context, []commit.Receipt) error
+	Abort(context.Context) (committed bool, err error)
+	Cleanup(ctx context.Context, committed bool) error
+}
+
+func (j *job) newCommitter(appAttempt int, resumed bool) (committer, error) {
+	if j.Temporary {
+		return &temporaryOutput{job: j, resumed: resumed}, nil
+	}
+	return j.Committer(j.conf, j.fs, func(message string) { slog.Warn(message) }, appAttempt)
+}
 
 // receipts holds what each task's first successful attempt has written.
 type receipts map[ids.Task]commit.Receipt

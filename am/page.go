@@ -18,13 +18,17 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 )
 
-// servePage starts the job's page, and makes its address known. The driver must not have started yet.
-func (m *master) servePage() (*http.Server, error) {
+func (m *master) newPage() *page.Page {
 	p := &page.Page{Status: m.status, Splits: m.job.splits, Advice: m.diagnose, LogScheme: yarnsite.WebScheme(m.job.conf)}
 	if embedded, ok := m.driver.(*driver.Embedded); ok {
 		p.Logs = embedded.Logs.Of
 	}
-	m.page = p
+	return p
+}
+
+// servePage starts the current job's page, and makes its address known. The driver must not have started yet.
+func (m *master) servePage() (*http.Server, error) {
+	p := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { m.currentJob().page.ServeHTTP(w, r) })
 	server := &http.Server{ReadTimeout: time.Minute, WriteTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
 	var (
 		listener net.Listener
@@ -42,7 +46,7 @@ func (m *master) servePage() (*http.Server, error) {
 	return server, nil
 }
 
-func (m *master) behindProxy(p *page.Page, yarn *driver.YARN) (http.Handler, net.Listener, error) {
+func (m *master) behindProxy(p http.Handler, yarn *driver.YARN) (http.Handler, net.Listener, error) {
 	proxies, err := yarnsite.WebProxies(m.job.conf)
 	if err != nil {
 		return nil, nil, err
@@ -60,7 +64,7 @@ func (m *master) behindProxy(p *page.Page, yarn *driver.YARN) (http.Handler, net
 }
 
 // onLoopback keeps this machine's other users out by a path that they cannot guess.
-func (m *master) onLoopback(p *page.Page) (http.Handler, net.Listener, error) {
+func (m *master) onLoopback(p http.Handler) (http.Handler, net.Listener, error) {
 	listener, err := listen(driver.Loopback, nil)
 	if err != nil {
 		return nil, nil, err
@@ -73,7 +77,12 @@ func (m *master) onLoopback(p *page.Page) (http.Handler, net.Listener, error) {
 // endPage shows the job's end to those who have its page open, and returns the page as a file if the client wants one.
 // It must come before the master unregisters, since YARN's proxy then sends viewers elsewhere.
 func (m *master) endPage() []byte {
-	if m.page.End(); m.job.conf.Get(umbilical.PageDirSetting, "") == "" {
+	m.currentJob().page.End()
+	return m.pageFile()
+}
+
+func (m *master) pageFile() []byte {
+	if m.job.conf.Get(umbilical.PageDirSetting, "") == "" || m.job.Session {
 		return nil
 	}
 	return m.page.File()

@@ -102,8 +102,12 @@ func (r *rig) attempt(id ids.Attempt) error {
 
 func (r *rig) runMaster(ctx context.Context, appAttempt int) error {
 	s := &site{driver: &simulated{rig: r}, listener: must(listen(driver.Loopback, nil)), appAttempt: appAttempt, restarts: true}
-	s.schedule = r.schedule(appAttempt)
-	s.schedule.RampUp, s.schedule.CostlyContainers, s.container.Container = 0.5, true, "container_0"
+	s.container.Container = "container_0"
+	s.schedule = func(j *job) sched.Config {
+		c := j.schedule(appAttempt)
+		c.RampUp, c.CostlyContainers = 0.5, true
+		return c
+	}
 	return run(ctx, r.job, s)
 }
 
@@ -151,6 +155,7 @@ func (s *simulated) Place(l sched.Launch) server.Place {
 }
 
 func (s *simulated) Launch(l sched.Launch) { s.launch(s.address, l.Worker) }
+func (s *simulated) Resize(driver.Memory)  {}
 func (s *simulated) Wake(bool)             {}
 
 func (s *simulated) Release(worker string) {

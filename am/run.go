@@ -19,7 +19,7 @@ import (
 // that a crash after any of them leaves the next master enough to finish the same way: announce the verdict,
 // commit or abort, publish the history, unregister, and only then remove the staging directory.
 func run(ctx context.Context, j *job, s *site) error {
-	m, err := newMaster(ctx, j, s)
+	m, err := newPool(ctx, j, s)
 	if err != nil {
 		return err
 	}
@@ -27,43 +27,62 @@ func run(ctx context.Context, j *job, s *site) error {
 	defer m.abandon(nil)
 	defer func() { _ = s.listener.Close() }()
 	clients := m.serveHadoopClients(s)
+	r := m.newRunner(clients)
+	if j.Session {
+		r.session = newSession(m)
+		m.server.Session = r.session
+	}
 	go m.server.Serve(s.listener)
 	pageServer, err := m.servePage()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = pageServer.Close() }()
-	if err := s.driver.Start(m.ctx, m, s.listener.Addr().(*net.TCPAddr).Port); err != nil {
+	if err := s.driver.Start(m.alive, m.pool, s.listener.Addr().(*net.TCPAddr).Port); err != nil {
 		return err
 	}
-	r := &runner{master: m, site: s, clients: clients}
-	r.staging, r.verdicts = journal.Dir{FS: j.fs, Path: j.Dir}, verdict.Dir{FS: j.fs, Path: j.Dir}
+	return r.run()
+}
+
+func (r *runner) run() error {
 	v, err := r.reachVerdict()
 	var publishHistory func() string
 	if err == nil {
 		publishHistory = r.startHistory(v)
 		err = r.endOutput(v)
 	}
-	if cause := context.Cause(m.ctx); cause != nil {
+	if cause := context.Cause(r.alive); cause != nil {
 		return cause
 	} else if err != nil {
 		return err
 	}
+	if r.within != nil {
+		r.within.report(r, v, publishHistory)
+		return nil
+	}
 	return r.report(v, publishHistory())
 }
 
-// runner is the steps of a master's life.
+// runner is the steps of a job's life.
 type runner struct {
 	*master
-	site     *site
 	staging  journal.Dir
 	verdicts verdict.Dir
-	clients  *clientrpc.Service
+	clients  *clientrpc.Service // This is nil for a job of a session.
+	session  *session           // This is nil unless the job stands for a session.
+	within   *session           // This is nil unless the job is one of a session.
+}
+
+func (m *master) newRunner(clients *clientrpc.Service) *runner {
+	j := m.job
+	return &runner{
+		master: m, clients: clients, staging: journal.Dir{FS: j.fs, Path: j.Dir}, verdicts: verdict.Dir{FS: j.fs, Path: j.Dir},
+	}
 }
 
 // reachVerdict returns the verdict once it is announced.
 func (r *runner) reachVerdict() (*verdict.Verdict, error) {
-	if r.site.appAttempt > 1 {
+	if r.resumed {
 		if v, err := r.verdicts.Read(r.ctx); v != nil || err != nil {
 			slog.Info("an earlier master has left the job's end to be finished")
 			go r.keepClaims()
@@ -84,6 +103,9 @@ func (r *runner) reachVerdict() (*verdict.Verdict, error) {
 }
 
 func (r *runner) runTasks() (sched.Finish, error) {
+	if r.session != nil {
+		return r.session.run()
+	}
 	recovered, err := r.prepare()
 	if err != nil {
 		return sched.Finish{Outcome: sched.Failed, Reason: err.Error()}, nil
@@ -102,11 +124,14 @@ func (r *runner) prepare() ([]journal.Record, error) {
 	if r.site.refusal != nil {
 		return nil, r.site.refusal
 	}
+	if err := r.recordOutput(); err != nil {
+		return nil, err
+	}
 	if err := r.committer.Setup(r.ctx); err != nil {
 		return nil, fmt.Errorf("setting up the output: %w", err)
 	}
 	go r.keepClaims()
-	if r.site.appAttempt == 1 || !r.job.settings.Recover {
+	if !r.resumed || !r.job.settings.Recover {
 		return nil, nil
 	}
 	results, err := r.staging.Results(r.ctx)
@@ -121,6 +146,9 @@ func (r *runner) prepare() ([]journal.Record, error) {
 func (r *runner) announce(v *verdict.Verdict) error {
 	if err := r.driver.Confirm(r.ctx); err != nil {
 		return err
+	}
+	if r.job.Temporary && !r.resumed && (r.journal == nil || !r.journal.Stop()) {
+		return nil // A later master would find nothing of the job, and run it afresh.
 	}
 	err := r.verdicts.Announce(r.ctx, *v)
 	switch {
@@ -162,15 +190,21 @@ func (r *runner) report(v *verdict.Verdict, historyURL string) error {
 			r.notice("removing the staging directory: " + err.Error())
 		}
 	}
-	if v.Outcome == sched.Succeeded {
-		r.server.Progress(1, float64(min(r.job.Reducers(), 1)))
-	}
-	defer r.notify()()
-	r.server.Finish(umbilical.Report{
-		Outcome: v.Outcome, Diagnostics: v.Diagnostics, Counters: v.Counters, Advice: advice, FinalPage: finalPage,
-	})
+	defer r.tellClient(v, advice, finalPage)()
 	if r.site.awaitClient != nil {
 		r.site.awaitClient()
 	}
 	return nil
+}
+
+// tellClient returns a function that waits for the last try of the job-end notification.
+func (r *runner) tellClient(v *verdict.Verdict, advice []string, page []byte) (wait func()) {
+	if v.Outcome == sched.Succeeded {
+		r.server.Progress(1, float64(min(r.job.Reducers(), 1)))
+	}
+	wait = r.notify()
+	r.server.Finish(umbilical.Report{
+		Outcome: v.Outcome, Diagnostics: v.Diagnostics, Counters: v.Counters, Advice: advice, FinalPage: page,
+	})
+	return wait
 }

@@ -26,7 +26,7 @@ import (
 type site struct {
 	driver      driver.Driver
 	listener    net.Listener
-	schedule    sched.Config
+	schedule    func(*job) sched.Config
 	container   jobstatus.Worker  // The master runs here. It is empty in an embedded run.
 	tokens      *clientrpc.Tokens // This checks Hadoop's clients. It is nil without Kerberos.
 	appAttempt  int
@@ -37,9 +37,11 @@ type site struct {
 }
 
 func onThisMachine(j *job) (*site, error) {
-	d := &driver.Embedded{Workers: j.settings.EmbeddedWorkers, Size: j.workerSize()}
+	d := &driver.Embedded{Workers: j.settings.EmbeddedWorkers}
+	d.Resize(j.memory())
 	listener, err := listen(driver.Loopback, nil)
-	return &site{driver: d, listener: listener, schedule: j.schedule(1), appAttempt: 1, awaitClient: d.AwaitClient}, err
+	schedule := func(j *job) sched.Config { return j.schedule(1) }
+	return &site{driver: d, listener: listener, schedule: schedule, appAttempt: 1, awaitClient: d.AwaitClient}, err
 }
 
 func onYARN(j *job) (*site, error) {
@@ -51,39 +53,41 @@ func onYARN(j *job) (*site, error) {
 	debug.SetMemoryLimit(int64(j.settings.MasterMemoryMB) << 20 * 3 / 4)
 	d := &driver.YARN{
 		Job: j.Job, Host: os.Getenv("NM_HOST"), Settings: j.settings, Worker: j.workerLaunch(),
-		Memory: driver.Memory{
-			Settings: j.settings, Tasks: len(j.splits) + j.Reducers(), TaskMB: j.workerSize().MemoryMB, MappedMB: driver.MappedMB(),
-		},
 	}
+	d.Resize(j.memory())
 	if d.RM, d.Nodes, err = yarnsite.Master(j.conf, j.user); err != nil {
 		return nil, err
 	}
 	s := &site{driver: d, appAttempt: int(container.Attempt.Seq), restarts: true, keepFiles: j.settings.KeepStaging}
-	if len(j.Graph.Exchanges) > 0 {
+	if len(j.Graph.Exchanges) > 0 || j.Session {
 		d.Shuffle, s.refusal = driver.ChooseShuffle(j.settings.Shuffle)
 	}
 	if j.Refusal != "" {
 		s.refusal = errors.New(j.Refusal)
 	}
-	s.schedule, s.container = j.schedule(s.appAttempt), ownContainer(j)
-	c, settings := &s.schedule, j.settings
-	c.RampUp, c.CommitWindow, c.NodeFailures, c.BlacklistPercent = settings.RampUp, settings.CommitWindow,
-		settings.NodeFailures, settings.BlacklistPercent
-	c.BuiltinShuffle, c.CostlyContainers, c.Inside = d.Shuffle.Builtin(), true, d.Memory.Inside() > 0
-	labels := settings.Labels
-	c.SeparateLabels = j.Reducers() > 0 && labels.Map != labels.Reduce
-	c.Inside = c.Inside && !c.SeparateLabels && labels.Map == labels.Master
-	// The worker inside may be what ended the last attempt, and cannot use the NodeManager's service.
-	c.Small = j.small() && s.appAttempt == 1 && settings.Shuffle != plan.ShuffleService
-	c.SeparateLabels = c.SeparateLabels || !maps.Equal(settings.Runtimes.Map, settings.Runtimes.Reduce)
-	c.Inside = c.Inside && !settings.Runtimes.Chosen()
+	s.schedule, s.container = func(j *job) sched.Config { return j.scheduleOnYARN(d, s.appAttempt) }, ownContainer(j)
 	if j.user.Secure() {
 		if s.tokens, err = clientrpc.NewTokens(j.conf, d.ClientKey, j.user.Options(login.Service{}).Protection); err != nil {
 			return nil, err
 		}
 	}
-	s.listener, err = listen("", settings.Ports)
+	s.listener, err = listen("", j.settings.Ports)
 	return s, err
+}
+
+func (j *job) scheduleOnYARN(d *driver.YARN, appAttempt int) sched.Config {
+	c, settings := j.schedule(appAttempt), j.settings
+	c.RampUp, c.CommitWindow, c.NodeFailures, c.BlacklistPercent = settings.RampUp, settings.CommitWindow,
+		settings.NodeFailures, settings.BlacklistPercent
+	c.BuiltinShuffle, c.CostlyContainers, c.Inside = d.Shuffle.Builtin(), true, d.Memory().Inside() > 0
+	labels := settings.Labels
+	c.SeparateLabels = (j.Reducers() > 0 || c.Session) && labels.Map != labels.Reduce
+	c.Inside = c.Inside && !c.SeparateLabels && labels.Map == labels.Master
+	// The worker inside may be what ended the last attempt, and cannot use the NodeManager's service.
+	c.Small = j.small() && appAttempt == 1 && settings.Shuffle != plan.ShuffleService
+	c.SeparateLabels = c.SeparateLabels || !maps.Equal(settings.Runtimes.Map, settings.Runtimes.Reduce)
+	c.Inside = c.Inside && !settings.Runtimes.Chosen()
+	return c
 }
 
 // workerLaunch is what every worker's container starts from.

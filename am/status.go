@@ -12,7 +12,7 @@ import (
 
 func newStatus(j *job, s *site) *jobstatus.Store {
 	submitted := time.Now()
-	if millis, err := strconv.ParseInt(os.Getenv("APP_SUBMIT_TIME_ENV"), 10, 64); err == nil && s.onCluster() {
+	if millis, err := strconv.ParseInt(os.Getenv("APP_SUBMIT_TIME_ENV"), 10, 64); err == nil && s.onCluster() && !j.inSession() {
 		submitted = time.UnixMilli(millis)
 	}
 	return jobstatus.New(jobstatus.Job{
@@ -49,5 +49,6 @@ func (m *master) noteLaunch(e sched.Launch, p server.Place) {
 		w = *m.status.Job().Master
 	}
 	w.ID = e.Worker
+	m.workers[w.ID] = w
 	m.status.NoteWorker(w)
 }

@@ -16,7 +16,7 @@ func (w *worker) serveShuffle() (int, error) {
 		return 0, err
 	}
 	handler := &shuffle.Handler{
-		Job: w.job.Job, Secret: w.secrets[umbilical.ShuffleSecret], Dirs: w.dirs, TLS: w.tuning.BuiltinTLS,
+		Job: w.job.Job.Session(), Secret: w.secrets[umbilical.ShuffleSecret], Dirs: w.dirs, TLS: w.tuning.BuiltinTLS,
 	}
 	go func() {
 		// The master counts on this port for as long as the worker lives.

@@ -75,6 +75,14 @@ func (w *worker) join() error {
 	return nil
 }
 
+// nextJob drops all that the worker has kept for an earlier job of its session.
+func (w *worker) nextJob(job *umbilical.Welcome) error {
+	w.fs.Close()
+	go w.dirs.RemoveEarlier(job.Job)
+	w.job, w.loaded = job, nil
+	return w.configure()
+}
+
 func (w *worker) configure() (err error) {
 	if w.conf, err = conf.Parse(bytes.NewReader(w.job.Conf)); err != nil {
 		return err
@@ -129,6 +137,11 @@ func (w *worker) serve() error {
 		}
 	}()
 	for m := range messages {
+		if m.Welcome != nil {
+			if err := w.nextJob(m.Welcome); err != nil {
+				return err
+			}
+		}
 		if m.Assign == nil {
 			continue // The message is about an attempt that has ended.
 		}

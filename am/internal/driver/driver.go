@@ -9,11 +9,13 @@ import (
 	"github.com/bobbin-mr/bobbin/am/internal/server"
 )
 
-// Driver is where a job runs. Place, Launch, Release and Wake are called in the middle of a step of the
+// Driver is where a job runs. Resize, Place, Launch, Release and Wake are called in the middle of a step of the
 // scheduler, so they neither wait nor call the Master.
 type Driver interface {
 	// Start makes the master's port known, and begins to serve the scheduler's asks.
 	Start(ctx context.Context, m Master, port int) error
+	// Resize gives the needs of a session's next job.
+	Resize(Memory)
 	// Place describes a worker that is about to be launched.
 	Place(sched.Launch) server.Place
 	Launch(sched.Launch)

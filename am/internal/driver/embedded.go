@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
@@ -25,9 +26,9 @@ const embeddedHost = "localhost"
 // that input open until it has the final report. If the job has a key, descriptor 4 holds its lock.
 type Embedded struct {
 	Workers int
-	Size    sched.Size
 	Logs    Logs
 
+	size       atomic.Pointer[sched.Size]
 	master     Master
 	children   *children
 	woken      chan struct{}
@@ -77,7 +78,8 @@ func (e *Embedded) grant(ctx context.Context) {
 	for granted := 0; ; {
 		if p, wanted := e.firstAsk(); wanted {
 			granted++
-			e.master.Step(sched.Granted{Worker: fmt.Sprint("worker_", granted), Host: embeddedHost, Priority: p, Size: e.Size})
+			id := fmt.Sprint("worker_", granted)
+			e.master.Step(sched.Granted{Worker: id, Host: embeddedHost, Priority: p, Size: *e.size.Load()})
 			continue
 		}
 		select {
@@ -99,9 +101,14 @@ func (e *Embedded) firstAsk() (sched.Priority, bool) {
 	return changes.Asks[0].Priority, true
 }
 
+// Resize implements Driver.
+func (e *Embedded) Resize(m Memory) {
+	e.size.Store(&sched.Size{MemoryMB: m.TaskMB, Vcores: m.TaskVcores})
+}
+
 // Place implements Driver. Nothing serves map output, since every reducer can read it from disk.
 func (e *Embedded) Place(sched.Launch) server.Place {
-	return server.Place{Host: embeddedHost, MemoryMB: e.Size.MemoryMB}
+	return server.Place{Host: embeddedHost, MemoryMB: e.size.Load().MemoryMB}
 }
 
 // Launch implements Driver.

@@ -155,7 +155,7 @@ func (h *heartbeater) handleReply(a yarnrpc.Allocation, sent time.Duration, sent
 }
 
 func (h *heartbeater) full(headroom yarnrpc.Resource) bool {
-	s := h.Settings
+	s := &h.Memory().Settings
 	return headroom.MemoryMB < int64(max(s.MapMemoryMB, s.ReduceMemoryMB)) ||
 		h.registration.CountsVCores && headroom.VCores < max(s.MapVcores, s.ReduceVcores)
 }
@@ -172,7 +172,8 @@ func (h *heartbeater) granted(c yarnrpc.Container) {
 	// A scheduler that does not count cores grants one, whatever was asked.
 	size := sched.Size{MemoryMB: int(c.Resource.MemoryMB), Vcores: c.Resource.VCores}
 	if !h.registration.CountsVCores {
-		size.Vcores = max(h.Settings.MapVcores, h.Settings.ReduceVcores)
+		s := &h.Memory().Settings
+		size.Vcores = max(s.MapVcores, s.ReduceVcores)
 	}
 	h.master.Step(sched.Granted{Worker: id, Host: c.Node.Host, Priority: priority, Size: size})
 }

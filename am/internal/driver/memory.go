@@ -17,10 +17,11 @@ const (
 
 // Memory works out what workers may use without the NodeManager killing them.
 type Memory struct {
-	Settings plan.Settings
-	Tasks    int
-	TaskMB   int // No task of this job has asked for more.
-	MappedMB int // This is the program's virtual size when it is idle.
+	Settings   plan.Settings
+	Tasks      int
+	TaskMB     int // No task of this job has asked for more.
+	TaskVcores int // Nor for more cores.
+	MappedMB   int // This is the program's virtual size when it is idle.
 }
 
 // MappedMB returns this process's virtual size, which is a fair guess at that of a worker before its first task.

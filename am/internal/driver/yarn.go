@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
@@ -30,12 +31,12 @@ type YARN struct {
 	Job      ids.Job
 	Host     string // The master runs on this host.
 	Settings plan.Settings
-	Memory   Memory
 	Shuffle  Shuffle
 	Worker   yarnrpc.Launch // This holds the files, credentials and ACLs of every worker.
 
 	TrackingURL string // This is the address of the job's page.
 
+	memory         atomic.Pointer[Memory]
 	master         Master
 	endpoint       yarnrpc.Endpoint
 	registration   yarnrpc.Registration
@@ -104,18 +105,31 @@ func writeTokens(c ipc.Credentials) (string, error) {
 	return path, os.WriteFile(path, c.Bytes(), 0o600)
 }
 
+// Resize implements Driver. It is also called before Start.
+func (y *YARN) Resize(m Memory) {
+	if first := y.Memory(); first != nil {
+		m.MappedMB = first.MappedMB // The master has grown since then, and a new worker has not.
+	} else {
+		m.MappedMB = MappedMB()
+	}
+	y.memory.Store(&m)
+}
+
+// Memory describes the needs of the current job.
+func (y *YARN) Memory() *Memory { return y.memory.Load() }
+
 // Place implements Driver. The NodeManager's service has the job's secret only where a container has been
 // started with it, so the worker inside serves its own output.
 func (y *YARN) Place(l sched.Launch) server.Place {
 	if l.Inside {
-		return server.Place{Host: y.Host, MemoryMB: y.Memory.Inside(), ServeShuffle: y.Shuffle.Needed}
+		return server.Place{Host: y.Host, MemoryMB: y.Memory().Inside(), ServeShuffle: y.Shuffle.Needed}
 	}
 	y.mu.Lock()
 	defer y.mu.Unlock()
 	c := y.containers[l.Worker]
 	c.servicePort = y.Shuffle.ServicePort
 	return server.Place{
-		Host: c.Node.Host, MemoryMB: y.Memory.Worker(int(c.Resource.MemoryMB)), ServeShuffle: y.Shuffle.Builtin(),
+		Host: c.Node.Host, MemoryMB: y.Memory().Worker(int(c.Resource.MemoryMB)), ServeShuffle: y.Shuffle.Builtin(),
 		Container: c.ID.String(), NodePort: c.Node.Port, NodeWeb: c.HTTPAddress,
 		ServicePort: func() int {
 			y.mu.Lock()

@@ -11,8 +11,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -44,8 +46,9 @@ type Writer struct {
 	dir    Dir
 	master int
 
-	mu      sync.Mutex
-	pending []Record
+	mu            sync.Mutex
+	pending       []Record
+	used, stopped bool
 }
 
 // NewWriter starts the journal of the given master.
@@ -56,6 +59,14 @@ func (w *Writer) Add(r Record) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.pending = append(w.pending, r)
+}
+
+// Stop lets no more segments begin, and reports whether any has.
+func (w *Writer) Stop() (used bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = true
+	return w.used
 }
 
 // Run writes segments until ctx ends. Results that cannot be written go in the next segment.
@@ -76,8 +87,10 @@ func (w *Writer) Run(ctx context.Context) {
 func (w *Writer) flush(ctx context.Context, sequence int) error {
 	w.mu.Lock()
 	batch := w.pending
+	skip := len(batch) == 0 || w.stopped
+	w.used = w.used || !skip
 	w.mu.Unlock()
-	if len(batch) == 0 {
+	if skip {
 		return nil
 	}
 	data, err := encode(batch)
@@ -122,7 +135,7 @@ func decode(data []byte) []Record {
 // Results returns the last recorded result of each task. It passes over segments that cannot be read.
 func (d Dir) Results(ctx context.Context) ([]Record, error) {
 	entries, err := d.FS.List(ctx, d.Path)
-	if err != nil {
+	if err != nil && !errors.Is(err, os.ErrNotExist) { // A session's job has no directory until it writes there.
 		return nil, err
 	}
 	var results []Record

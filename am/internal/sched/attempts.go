@@ -101,7 +101,7 @@ func (e Ended) apply(s *Scheduler) {
 	if !wins && len(e.Files) > 0 {
 		s.emit(Clean{a.id()})
 	}
-	if (e.Resetting || w.state == away) && s.verdict == nil {
+	if (e.Resetting || w.state == away) && !s.ending() {
 		s.setState(w, away)
 	} else {
 		s.free(w)

@@ -24,6 +24,7 @@ type Config struct {
 	NodeFailures     int           // So many failures blacklist a node, unless this is 0.
 	BlacklistPercent int           // The blacklist is ignored once it holds more of the nodes than this.
 
+	Session          bool // Other jobs may follow, so the workers outlive this one.
 	BuiltinShuffle   bool // Workers serve map output, in place of the NodeManagers.
 	Inside           bool // A worker fits inside the master's container.
 	SeparateLabels   bool // Maps and reducers have different node labels, so they share no container.
@@ -53,17 +54,18 @@ type Size struct{ MemoryMB, Vcores int }
 func (s Size) Holds(other Size) bool { return s.MemoryMB >= other.MemoryMB && s.Vcores >= other.Vcores }
 
 const (
-	idleLimit     = time.Second      // A worker with nothing to do is released after this time.
-	localityWait  = 3 * time.Second  // A worker waits so long for a task that suits its node.
-	smallLimit    = 2 * time.Second  // A small job that runs longer asks for containers after all.
-	stopLimit     = 15 * time.Second // A worker has so long to stop an attempt, or to reconnect.
-	slowLaunch    = 20 * time.Second // A worker that takes longer to start is no longer counted on.
-	endGrace      = 3 * time.Second  // The job's end waits so long for cancelled attempts.
-	unservedLimit = 10 * time.Second // Map output waits so long for a new worker to serve it.
-	reducerWait   = 10 * time.Second // Reducers that have waited so long take workers from maps.
-	holdLimit     = time.Minute      // On a full queue, a worker keeps its container for so long.
-	yieldPause    = 3 * time.Second  // Other jobs then get so long to take the container.
-	launchPause   = 250 * time.Millisecond
+	idleLimit        = time.Second      // A worker with nothing to do is released after this time.
+	sessionIdleLimit = 10 * time.Second // In a session it stays so long, unless the queue is full.
+	localityWait     = 3 * time.Second  // A worker waits so long for a task that suits its node.
+	smallLimit       = 2 * time.Second  // A small job that runs longer asks for containers after all.
+	stopLimit        = 15 * time.Second // A worker has so long to stop an attempt, or to reconnect.
+	slowLaunch       = 20 * time.Second // A worker that takes longer to start is no longer counted on.
+	endGrace         = 3 * time.Second  // The job's end waits so long for cancelled attempts.
+	unservedLimit    = 10 * time.Second // Map output waits so long for a new worker to serve it.
+	reducerWait      = 10 * time.Second // Reducers that have waited so long take workers from maps.
+	holdLimit        = time.Minute      // On a full queue, a worker keeps its container for so long.
+	yieldPause       = 3 * time.Second  // Other jobs then get so long to take the container.
+	launchPause      = 250 * time.Millisecond
 
 	// The scheduler acts on a need that has gone unmet for so long. It acts sooner if the queue is known to be full.
 	starvedWhenFull = 2 * time.Second

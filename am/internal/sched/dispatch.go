@@ -54,7 +54,8 @@ func (s *Scheduler) canRun(w *worker, g *group) bool {
 
 // willGetTask reports whether an idle worker will get a task if it waits.
 func (s *Scheduler) willGetTask(w *worker) bool {
-	return s.canRun(w, &s.maps) && s.attemptsToStart(&s.maps) > 0 || s.canRun(w, &s.reduces) && s.attemptsToStart(&s.reduces) > 0
+	waits := func(g *group) bool { return s.canRun(w, g) && s.attemptsToStart(g) > 0 }
+	return s.verdict == nil && (waits(&s.maps) || waits(&s.reduces))
 }
 
 func (s *Scheduler) choose(w *worker) *task {

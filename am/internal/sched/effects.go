@@ -105,7 +105,7 @@ const (
 // Notice tells the user of something that is not an attempt's failure.
 type Notice struct{ Text string }
 
-// Finish commits or aborts the job. Every container has been released before it.
+// Finish commits or aborts the job. No worker runs an attempt by then, and only a session still has containers.
 type Finish struct {
 	Outcome Outcome
 	Reason  string

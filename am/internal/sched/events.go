@@ -15,8 +15,12 @@ type Event interface{ apply(*Scheduler) }
 
 // Start begins the job, or resumes it with the work of earlier masters.
 type Start struct {
+	Next      *Config  // In a session, this job takes the place of one that has finished.
 	Recovered []Result // There is at most one for each task.
 }
+
+// Close ends a session whose latest job has finished.
+type Close struct{}
 
 // Tick lets time pass. It should come several times a second.
 type Tick struct{}
@@ -60,16 +64,16 @@ type NodeChanged struct {
 
 // Ready says that a worker has connected, for the first time or after resetting itself.
 type Ready struct {
-	Worker  string
-	Session int // This grows with each connection, so that late news of an old one is ignored.
-	Host    string
-	Server  ShuffleServer
+	Worker     string
+	Connection int // This grows with each connection, so that late news of an old one is ignored.
+	Host       string
+	Server     ShuffleServer
 }
 
 // Disconnected says that a worker's connection has ended.
 type Disconnected struct {
-	Worker  string
-	Session int
+	Worker     string
+	Connection int
 }
 
 // Progress says that an attempt is alive.

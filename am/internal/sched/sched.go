@@ -7,6 +7,8 @@
 // attempt at a time, of any task that fits. A backup is what Hadoop calls a speculative attempt. Events may come late
 // or twice.
 //
+// A session is a series of jobs on one pool of workers.
+//
 // The scripts in testdata show each rule at work.
 //
 // No event costs more as the number of tasks grows, except for the loss of a node, which visits the outputs
@@ -58,13 +60,18 @@ const never = time.Duration(math.MinInt64 / 2)
 
 // New returns the scheduler of a job. Its first event must be Start.
 func New(c Config) *Scheduler {
+	s := &Scheduler{contact: never, pool: pool{byID: map[string]*worker{}, launchFailedAt: never}}
+	s.nodes.init(c.Racks)
+	s.setJob(c)
+	return s
+}
+
+func (s *Scheduler) setJob(c Config) {
 	if c.BuiltinShuffle {
 		// A worker that serves map output stays to the end, so it must be able to run every task.
 		c.Map.Size = Size{max(c.Map.Size.MemoryMB, c.Reduce.Size.MemoryMB), max(c.Map.Size.Vcores, c.Reduce.Size.Vcores)}
 		c.Reduce.Size = c.Map.Size
 	}
-	s := &Scheduler{contact: never, pool: pool{byID: map[string]*worker{}, launchFailedAt: never}}
-	s.nodes.init(c.Racks)
 	s.job = &job{config: c, overlaps: c.Graph.IsSimple(), unmetSince: unmetSince{maps: never, workers: never, reducers: never}}
 	s.slowStart = int(math.Ceil(c.SlowStart * float64(len(c.Inputs))))
 	s.maps.init(c.Job, ids.Map, c.Map, c.Graph.Tasks(ids.Map), c.FirstAttempt)
@@ -76,7 +83,6 @@ func New(c Config) *Scheduler {
 	}
 	s.config.Inputs = nil
 	s.makeStages(total)
-	return s
 }
 
 // Step applies one event. The time counts from any fixed moment and never goes back.
@@ -104,6 +110,9 @@ func (s *Scheduler) notice(format string, args ...any) { s.emit(Notice{fmt.Sprin
 func (s *Scheduler) groups() [2]*group { return [2]*group{&s.maps, &s.reduces} }
 
 func (e Start) apply(s *Scheduler) {
+	if e.Next != nil {
+		s.nextJob(*e.Next)
+	}
 	recovered := map[ids.Task]Result{}
 	for _, r := range e.Recovered {
 		recovered[r.Attempt.Task] = r
@@ -149,9 +158,9 @@ func (s *Scheduler) setVerdict(outcome Outcome, reason string) {
 	}
 	s.verdict, s.verdictAt = &Finish{outcome, reason}, s.now
 	for _, w := range s.pool.live.snapshot() {
-		if a := w.attempt; a == nil {
+		if a := w.attempt; a == nil && !s.config.Session {
 			s.release(w)
-		} else if !a.over {
+		} else if a != nil && !a.over {
 			s.cancel(a, Killed, "the job has ended")
 		}
 	}
@@ -165,12 +174,12 @@ func (s *Scheduler) finishIfDone() {
 	if !slices.ContainsFunc(s.stages, func(st *stage) bool { return st.plan == nil || st.decided < st.plan.Tasks }) {
 		s.setVerdict(Succeeded, "")
 	}
-	if s.verdict == nil || s.pool.live.len() > 0 && s.now-s.verdictAt < endGrace {
+	runsAttempt := func(w *worker) bool { return w.attempt != nil }
+	if s.verdict == nil || slices.ContainsFunc(s.pool.live.items, runsAttempt) && s.now-s.verdictAt < endGrace {
 		return
 	}
-	for _, w := range s.pool.live.snapshot() {
-		s.release(w)
-	}
+	s.releaseAll(runsAttempt)
+	s.nodes.forgetJob()
 	s.finished = true
 	s.emit(*s.verdict)
 }

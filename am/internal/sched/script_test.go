@@ -30,12 +30,12 @@ type script struct {
 	command *datadriven.TestData
 	printed strings.Builder
 
-	sched    *Scheduler
-	now      time.Duration
-	sent     SentAsks
-	hosts    map[string]string
-	workers  map[ids.Attempt]string
-	sessions int
+	sched       *Scheduler
+	now         time.Duration
+	sent        SentAsks
+	hosts       map[string]string
+	workers     map[ids.Attempt]string
+	connections int
 }
 
 func (s *script) run(t *testing.T, command *datadriven.TestData) string {
@@ -72,7 +72,7 @@ func (s *script) event() Event {
 	case "exit":
 		return Exited{Worker: s.word(), Blameless: s.flag("blameless"), Reason: "it exited"}
 	case "disconnect":
-		return Disconnected{Worker: s.word(), Session: s.sessions}
+		return Disconnected{Worker: s.word(), Connection: s.connections}
 	case "preempt":
 		return Preempt{Worker: s.word()}
 	case "lose-node":
@@ -158,9 +158,9 @@ func (s *script) grant(worker string) {
 }
 
 func (s *script) ready(worker string) {
-	s.sessions++
-	server := ShuffleServer{Port: s.sessions, Builtin: s.sched.config.BuiltinShuffle}
-	s.step(Ready{Worker: worker, Session: s.sessions, Host: cmp.Or(s.hosts[worker], "n1"), Server: server})
+	s.connections++
+	server := ShuffleServer{Port: s.connections, Builtin: s.sched.config.BuiltinShuffle}
+	s.step(Ready{Worker: worker, Connection: s.connections, Host: cmp.Or(s.hosts[worker], "n1"), Server: server})
 }
 
 // wait ticks as the master does, and heads the effects of each tick with their time.

@@ -56,8 +56,10 @@ func (sent *SentAsks) changedAsks(asks []Ask) []Ask {
 	return changed
 }
 
-// without returns the hosts that others lacks. The blacklist only ever grows or is ignored as a whole, so one list
-// always starts with the other.
+// without returns the hosts that others lacks.
 func without(hosts, others []string) []string {
-	return slices.Clone(hosts[min(len(hosts), len(others)):])
+	if slices.Equal(hosts, others) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return slices.Contains(others, host) })
 }

@@ -31,7 +31,7 @@ func newObserved() observed {
 }
 
 func (b *observed) restart() {
-	b.open, b.granted, b.saved, b.held = map[ids.Attempt]bool{}, map[ids.Task]ids.Attempt{}, map[ids.Task]Result{}, map[string]bool{}
+	b.open, b.granted, b.saved = map[ids.Attempt]bool{}, map[ids.Task]ids.Attempt{}, map[ids.Task]Result{}
 }
 
 func (w *world) check(ok bool, format string, args ...any) {
@@ -92,6 +92,7 @@ func (w *world) checkEffect(effect Effect) {
 		w.seen["divided partition"] += e.Plan.Divided
 		w.seen["broadcast join"] += len(e.Plan.Broadcasts) - len(w.config.Graph.Stages[e.Stage].Broadcasts)*min(e.Plan.Tasks, 1)
 	case Publish:
+		w.check(e.Attempt.Task.Job == w.config.Job, "%s is of an earlier job", e.Attempt)
 		h := w.files[e.Attempt]
 		w.check(e.State != Available || h == nil || h.name == e.Host, "the output of %s is not on %s", e.Attempt, e.Host)
 	}
@@ -100,6 +101,12 @@ func (w *world) checkEffect(effect Effect) {
 func (w *world) checkAssign(e Assign) {
 	_, repeated := w.assigned[e.Attempt]
 	w.check(!repeated, "%s was assigned twice", e.Attempt)
+	w.check(e.Attempt.Task.Job == w.config.Job && w.finish == nil, "%s is not of the running job", e.Attempt)
+	c := w.containers[e.Worker]
+	if c.lastJob != (ids.Job{}) && c.lastJob != w.config.Job {
+		w.seen["reused worker"]++
+	}
+	c.lastJob = w.config.Job
 	w.assigned[e.Attempt], w.open[e.Attempt] = e, true
 	p, ofKind, ofTask := w.policy(e.Attempt.Task.Kind), 0, 0
 	for a := range w.open {
@@ -116,7 +123,8 @@ func (w *world) checkAssign(e Assign) {
 	w.check(ofTask == 1 || p.Speculate, "%s runs twice at once without speculation", e.Attempt.Task)
 	w.check(p.RunningLimit == 0 || ofKind <= p.RunningLimit, "%s is over the running limit", e.Attempt)
 	w.check(w.held[e.Worker], "%s went to %s, which is gone", e.Attempt, e.Worker)
-	mb := w.containers[e.Worker].mb // It is 0 for the worker inside the master's container.
+	w.check(c.mb > 0 || w.config.Inside, "%s does not fit in the master's container", e.Attempt)
+	mb := c.mb // It is 0 for the worker inside the master's container.
 	w.check(mb == 0 || mb >= p.Size.MemoryMB, "%s does not fit in %s", e.Attempt, e.Worker)
 }
 
@@ -139,12 +147,11 @@ func (w *world) checkAsks() {
 }
 
 func (w *world) checkEnd() {
-	w.check(len(w.held) == 0, "containers were leaked: %v", w.held)
 	w.check(len(w.open) == 0, "attempts were never closed: %v", w.open)
 	w.check(len(w.sched.Asks()) == 0, "containers are still asked for")
 	tasks := map[ids.Kind]int{ids.Map: len(w.config.Inputs), ids.Reduce: w.config.Graph.Tasks(ids.Reduce)}
 	poison := w.faults.alwaysFails
-	doomed := poison.Index < tasks[poison.Kind] && w.policy(poison.Kind).FailurePercent*tasks[poison.Kind] < 100
+	doomed := poison.Job == w.config.Job && poison.Index < tasks[poison.Kind] && w.policy(poison.Kind).FailurePercent*tasks[poison.Kind] < 100
 	if strings.Contains(w.finish.Reason, "Task.OnCommit") {
 		w.check(w.onCommit && !w.config.Graph.IsSimple(), "the end is %v", *w.finish)
 		return

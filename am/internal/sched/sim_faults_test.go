@@ -27,7 +27,7 @@ func (w *world) planFaults() {
 	f.repeats = pick(w, []float64{0, 0.1, 1})
 	f.budget = map[string]int{"straggler": w.rand.IntN(3)}
 	w.sometimes(10, w.preempt)
-	if w.chance(0.2) {
+	if first := w.masters == 0; first && w.chance(0.2) || !first && c.Map.MaxAttempts == 1 {
 		// Preemption must cost nothing, so it alone cannot fail a job that has no attempt to spare.
 		c.Map.MaxAttempts, c.Reduce.MaxAttempts, c.Map.FailurePercent, c.Reduce.FailurePercent = 1, 1, 0, 0
 		c.BuiltinShuffle, c.Small, c.Inside, w.queueMB = false, false, false, max(w.queueMB, 2048)
@@ -107,7 +107,9 @@ func (w *world) restartRM() {
 
 // restartMaster loses the end of the journal too.
 func (w *world) restartMaster() {
-	w.seen["master restart"]++
+	if w.seen["master restart"]++; w.between {
+		w.seen["restart between jobs"]++
+	}
 	for _, c := range w.order {
 		w.endContainer(c, true, "the master died")
 		if c.process != nil {

@@ -39,7 +39,8 @@ func TestSimulation(t *testing.T) {
 	}
 	for _, name := range []string{"error", "crash", "hang", "straggler", "preemption", "node death", "pause", "corruption",
 		"launch failure", "RM restart", "master restart", "fetch failure", "backup", "inside", "blacklisting",
-		"failed job", "given up", "withdrawn result", "broadcast join", "divided partition", "dropped journal record"} {
+		"failed job", "given up", "withdrawn result", "broadcast join", "divided partition", "dropped journal record",
+		"next job", "reused worker", "restart between jobs"} {
 		if struck[name] == 0 {
 			t.Errorf("no simulation had a %s", name)
 		}
@@ -71,6 +72,8 @@ type world struct {
 	trace  func(string)
 	err    error
 
+	between  bool // The session has no job now.
+	later    int  // The session has so many more jobs to run.
 	config   Config
 	taskTime time.Duration
 	crowded  bool // The workers say so, but are no slower for it.
@@ -87,14 +90,14 @@ type world struct {
 
 // master is what is lost when the ApplicationMaster dies.
 type master struct {
-	sched    *Scheduler
-	sent     SentAsks
-	releases []string
-	news     []Publish
-	plans    map[int]*graph.Plan
-	sessions int
-	contact  time.Duration
-	finish   *Finish
+	sched       *Scheduler
+	sent        SentAsks
+	releases    []string
+	news        []Publish
+	plans       map[int]*graph.Plan
+	connections int
+	contact     time.Duration
+	finish      *Finish
 }
 
 // newWorld makes an idle cluster of nodes that each hold perNode workers, and a job with one replica of each split.
@@ -144,29 +147,66 @@ func randomWorld(seed uint64) *world {
 	if seed%2 == 0 {
 		w.makeGraph(r)
 	}
+	if seed%3 == 0 {
+		c.Session, w.later = true, 1+r.IntN(3)
+	}
 	w.planFaults()
 	return w
 }
 
 func (w *world) run() error {
 	w.startMaster()
-	for w.err == nil && w.finish == nil {
-		next := heap.Pop(&w.agenda).(appointment)
-		w.now = next.at
-		next.do()
-		w.check(w.now < 3*time.Hour, "the job does not end")
+	w.runJob()
+	for ; w.err == nil && w.later > 0; w.later-- {
+		w.pause()
+		w.nextJob()
+		w.runJob()
+	}
+	if w.config.Session {
+		w.step(Close{})
+	}
+	w.check(len(w.held) == 0, "containers were leaked: %v", w.held)
+	return w.err
+}
+
+func (w *world) runJob() {
+	for began := w.now; w.err == nil && w.finish == nil; w.advance() {
+		w.check(w.now-began < 3*time.Hour, "the job does not end")
 	}
 	if w.err == nil {
 		w.checkEnd()
 	}
-	return w.err
+}
+
+func (w *world) advance() {
+	next := heap.Pop(&w.agenda).(appointment)
+	w.now = next.at
+	next.do()
 }
 
 func (w *world) startMaster() {
-	c := w.config
-	c.FirstAttempt = 1000 * w.masters
+	w.config.FirstAttempt = 1000 * w.masters
 	w.masters++
-	w.master = &master{sched: New(c), contact: never, plans: map[int]*graph.Plan{}}
+	first := w.config
+	if first.Session { // A session's master starts with a job that has no tasks.
+		first.Graph, first.Inputs = graph.Simple(0, 0), nil
+	}
+	w.master = &master{sched: New(first), contact: never}
+	w.held = map[string]bool{}
+	w.every(100*time.Millisecond, w.heartbeat)
+	w.every(250*time.Millisecond, func() { w.step(Tick{}) })
+	if !first.Session {
+		w.startJob(nil)
+		return
+	}
+	w.plans = map[int]*graph.Plan{}
+	if w.step(Start{}); !w.between {
+		w.startJob(new(w.config))
+	}
+}
+
+func (w *world) startJob(next *Config) {
+	w.news, w.plans, w.finish = nil, map[int]*graph.Plan{}, nil
 	latest := map[ids.Task]bool{}
 	var recovered []Result
 	for i := len(w.journal) - 1; i >= 0; i-- {
@@ -175,14 +215,12 @@ func (w *world) startMaster() {
 		}
 	}
 	w.restart()
-	w.step(Start{recovered})
+	w.step(Start{Next: next, Recovered: recovered})
 	w.seen["dropped journal record"] += len(recovered) - len(w.saved)
-	w.every(100*time.Millisecond, w.heartbeat)
-	w.every(250*time.Millisecond, func() { w.step(Tick{}) })
 }
 
 func (w *world) step(e Event) {
-	if w.finish != nil {
+	if w.finish != nil && !w.config.Session {
 		return
 	}
 	effects := w.sched.Step(w.now, e)

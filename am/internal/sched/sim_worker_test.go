@@ -12,13 +12,13 @@ import (
 // process models a worker.
 type process struct {
 	*world
-	owner     *master
-	container *container
-	server    ShuffleServer
-	dead      bool
-	session   int
-	up, down  time.Duration // The last messages each way arrive then, and none may overtake them.
-	job       *work
+	owner      *master
+	container  *container
+	server     ShuffleServer
+	dead       bool
+	connection int
+	up, down   time.Duration // The last messages each way arrive then, and none may overtake them.
+	job        *work
 }
 
 // work is an attempt as its worker sees it.
@@ -80,10 +80,10 @@ func (p *process) send(e Event) {
 func (w *world) tell(worker string, do func(*process)) {
 	if c := w.containers[worker]; c != nil && c.process != nil {
 		p := c.process
-		session := p.session
+		connection := p.connection
 		p.down = max(p.down, w.now+w.upTo(20*time.Millisecond), c.host.pausedTil) + 1
 		p.later(p.down-w.now, func() {
-			if p.session == session {
+			if p.connection == connection {
 				do(p)
 			}
 		})
@@ -91,15 +91,15 @@ func (w *world) tell(worker string, do func(*process)) {
 }
 
 func (p *process) connect() {
-	p.owner.sessions++
-	p.session = p.owner.sessions
-	p.send(Ready{p.container.id, p.session, p.container.host.name, p.server})
+	p.owner.connections++
+	p.connection = p.owner.connections
+	p.send(Ready{p.container.id, p.connection, p.container.host.name, p.server})
 }
 
 func (p *process) die() {
 	if !p.dead {
 		p.dead = true
-		p.send(Disconnected{p.container.id, p.session})
+		p.send(Disconnected{p.container.id, p.connection})
 	}
 }
 
@@ -110,13 +110,16 @@ func (p *process) reset() {
 		p.stopped[p.job.id] = true
 	}
 	p.job = nil
-	p.send(Disconnected{p.container.id, p.session})
-	p.session = -1
+	p.send(Disconnected{p.container.id, p.connection})
+	p.connection = -1
 	p.later(10*time.Millisecond, p.connect)
 }
 
 func (p *process) begin(e Assign) {
 	id := e.Attempt
+	if id.Task.Job != p.config.Job {
+		return // The worker was released at its job's end, and has not heard yet.
+	}
 	p.check(p.job == nil, "%s was given to %s, which is busy", id, p.container.id)
 	j := &work{id: id, total: p.taskTime/2 + p.upTo(p.taskTime), have: map[ids.Task]bool{}, to: e.Plan.To}
 	j.reads = readsOf(&p.config.Graph.Stages[e.Stage], e.Plan, id.Task)
@@ -206,7 +209,7 @@ func (p *process) end(outcome Outcome, reset bool) {
 	} else {
 		delete(p.written, e.Attempt)
 	}
-	if p.job.to != graph.None {
+	if p.job.to != graph.None && e.Attempt.Task.Job == p.config.Job {
 		e.Sizes = p.sizes(p.job.to)
 	}
 	p.send(e)
@@ -218,6 +221,9 @@ func (p *process) end(outcome Outcome, reset bool) {
 
 // fetch reads the news and what it can of the maps' output, and reports whether it has it all.
 func (p *process) fetch(j *work) bool {
+	if j.id.Task.Job != p.config.Job {
+		return false // The worker was released at its job's end, and has not heard yet.
+	}
 	for _, n := range p.owner.news[j.cursor:] {
 		j.todo = slices.DeleteFunc(j.todo, func(old Publish) bool { return old.Attempt.Task == n.Attempt.Task })
 		if n.State != Lost && !j.have[n.Attempt.Task] && among(j.reads, n) {

@@ -3,6 +3,8 @@ package sched
 import (
 	"fmt"
 	"time"
+
+	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 )
 
 // cluster models YARN's capacity scheduler as an ApplicationMaster sees it.
@@ -39,6 +41,7 @@ type container struct {
 	mb      int
 	ended   bool
 	process *process
+	lastJob ids.Job
 }
 
 func newCluster(nodeCount, nodeMB int) cluster {

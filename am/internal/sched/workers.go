@@ -36,12 +36,12 @@ type worker struct {
 	priority Priority
 	inside   bool
 
-	state     workerState
-	since     time.Duration
-	grantedAt time.Duration
-	session   int
-	server    ShuffleServer
-	attempt   *attempt
+	state      workerState
+	since      time.Duration
+	grantedAt  time.Duration
+	connection int
+	server     ShuffleServer
+	attempt    *attempt
 
 	load      load
 	used      bool
@@ -110,18 +110,18 @@ func (s *Scheduler) worker(id string) *worker {
 
 func (e Ready) apply(s *Scheduler) {
 	w := s.worker(e.Worker)
-	if w == nil || e.Session <= w.session {
+	if w == nil || e.Connection <= w.connection {
 		return
 	}
 	if w.node == nil {
 		w.node = s.nodes.get(e.Host)
 		w.node.workers.add(w)
 	}
-	if w.session == 0 && !w.inside {
+	if w.connection == 0 && !w.inside {
 		s.pool.launchFailures = 0
 	}
 	moved := w.servesOutput() && w.server != e.Server
-	w.session, w.server = e.Session, e.Server
+	w.connection, w.server = e.Connection, e.Server
 	s.dropAttempt(w, func(a *attempt) { s.endUnexplained(a, "the worker restarted itself") })
 	if moved || w.node.server == nil && len(w.node.outputs) > 0 {
 		s.serve(w)
@@ -131,7 +131,7 @@ func (e Ready) apply(s *Scheduler) {
 
 func (e Disconnected) apply(s *Scheduler) {
 	// What became of its attempt is known when the container's exit is, or the worker comes back.
-	if w := s.worker(e.Worker); w != nil && e.Session == w.session && w.state != away {
+	if w := s.worker(e.Worker); w != nil && e.Connection == w.connection && w.state != away {
 		s.setState(w, away)
 	}
 }
@@ -147,7 +147,7 @@ func (e Exited) apply(s *Scheduler) {
 		outcome = Killed
 	}
 	s.remove(w, func(a *attempt) { s.end(a, outcome, e.Reason) })
-	if w.session == 0 && !e.Blameless {
+	if w.connection == 0 && !e.Blameless {
 		s.launchFailed(w, e.Reason)
 	}
 }
@@ -191,7 +191,7 @@ func (s *Scheduler) free(w *worker) {
 	if w.state == gone {
 		return
 	}
-	if s.verdict != nil || w.leaving || s.yields(w) {
+	if s.ending() || w.leaving || s.yields(w) {
 		s.release(w)
 		return
 	}
@@ -213,6 +213,14 @@ func (s *Scheduler) yields(w *worker) bool {
 
 // release gives back a container whose attempt, if any, is over.
 func (s *Scheduler) release(w *worker) { s.dismiss(w, "its container was released") }
+
+func (s *Scheduler) releaseAll(such func(*worker) bool) {
+	for _, w := range s.pool.live.snapshot() {
+		if such(w) {
+			s.release(w)
+		}
+	}
+}
 
 // dismiss gives back a container, at no cost to the task in it.
 func (s *Scheduler) dismiss(w *worker, reason string) {
@@ -264,7 +272,7 @@ func (s *Scheduler) watchWorkers() {
 		case (w.state == away || w.state == stopping) && waited > stopLimit:
 			s.emit(Release{w.id})
 			s.remove(w, func(a *attempt) { s.endUnexplained(a, "lost contact with the worker") })
-		case w.state == idle && waited > idleLimit && !w.inside && !w.servesOutput() && !s.willGetTask(w):
+		case w.state == idle && waited > s.idleLimit() && !w.inside && !w.servesOutput() && !s.willGetTask(w):
 			s.release(w)
 		}
 	}

@@ -124,8 +124,10 @@ func (srv *Server) serveClient(conn *umbilical.Conn) {
 		if err != nil {
 			return
 		}
-		if m.Kill {
-			srv.step(sched.Stop{Outcome: sched.Killed, Reason: "killed by its client"})
+		if m.Kill && srv.Session != nil {
+			srv.Session.Close()
+		} else if m.Kill {
+			srv.kill(sched.Stop{Outcome: sched.Killed, Reason: "killed by its client"})
 		}
 	}
 }

@@ -23,24 +23,42 @@ const (
 
 // Server serves the connections of one job.
 type Server struct {
+	*port
 	ServeRPC func(net.Conn) // If set before Serve, this takes the connections of Hadoop's clients.
+	Session  Session        // This is set before Serve if the job stands for a session.
 
-	tls     *tls.Config
-	welcome umbilical.Welcome
-	step    func(sched.Event)
-
-	mu       sync.Mutex
-	workers  map[string]*worker
-	sessions int
-	findings Findings
-
+	welcome   umbilical.Welcome
+	kill      func(sched.Event)
+	findings  Findings // The port's lock guards these.
 	mapEvents eventLog
 	reports   reports
 }
 
+// port is what the jobs of a session share.
+type port struct {
+	tls  *tls.Config
+	step func(sched.Event)
+
+	mu          sync.Mutex
+	workers     map[string]*worker
+	connections int
+}
+
+// A Session takes its client's requests.
+type Session interface {
+	// Submit returns the server of a job, which it starts unless it has done so before.
+	Submit(*umbilical.Submission) *Server
+	Close()
+}
+
 // New returns a server that gives events to step, from many goroutines. Each worker gets a copy of welcome.
 func New(config *tls.Config, welcome umbilical.Welcome, step func(sched.Event)) *Server {
-	srv := &Server{tls: config, welcome: welcome, step: step, workers: map[string]*worker{}}
+	return (&port{tls: config, step: step, workers: map[string]*worker{}}).Next(welcome, step)
+}
+
+// Next returns the server of another job for the same workers. The requests of that job's clients go to kill.
+func (p *port) Next(welcome umbilical.Welcome, kill func(sched.Event)) *Server {
+	srv := &Server{port: p, welcome: welcome, kill: kill}
 	srv.mapEvents.init()
 	srv.reports.watchers = map[signal]bool{}
 	srv.findings = Findings{Hot: map[int]HotKey{}, ChildMemory: map[ids.Kind]int64{}}
@@ -75,6 +93,8 @@ func (srv *Server) serve(raw net.Conn) {
 	switch m, _ := conn.Receive(); {
 	case m.Hello != nil:
 		srv.serveWorker(conn, m.Hello.Worker)
+	case m.Watch != nil && m.Watch.Job != nil && srv.Session != nil:
+		srv.Session.Submit(m.Watch.Job).serveClient(conn)
 	case m.Watch != nil:
 		srv.serveClient(conn)
 	}

@@ -122,7 +122,7 @@ func TestDismissedWorkerIsDroppedAndRefused(t *testing.T) {
 	}
 }
 
-func TestLastWordsComeBeforeTheNextSession(t *testing.T) {
+func TestLastWordsComeBeforeTheNextConnection(t *testing.T) {
 	f := newFixture(t, 0)
 	before, after := f.join(), f.join()
 	_ = after.Send(umbilical.Message{Ready: &umbilical.Ready{}})

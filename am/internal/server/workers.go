@@ -25,19 +25,20 @@ type Place struct {
 }
 
 type worker struct {
-	place   Place
-	session *session // This is nil until the worker says Hello.
+	place      Place
+	connection *connection // This is nil until the worker says Hello.
 }
 
-// session is one connection of a worker.
-type session struct {
+// connection is one connection of a worker.
+type connection struct {
 	conn     *umbilical.Conn
 	number   int
 	wake     signal
 	ended    chan struct{} // This is closed once all its messages have been passed on.
-	previous *session
+	previous *connection
 
 	mu     sync.Mutex
+	job    *Server // The worker has been welcomed to this job.
 	outbox []umbilical.Message
 	reader *reader // This is nil unless its attempt reads an exchange.
 }
@@ -53,8 +54,8 @@ func (srv *Server) Expect(id string, p Place) {
 func (srv *Server) Dismiss(id string) {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
-	if w := srv.workers[id]; w != nil && w.session != nil {
-		_ = w.session.conn.Close()
+	if w := srv.workers[id]; w != nil && w.connection != nil {
+		_ = w.connection.conn.Close()
 	}
 	delete(srv.workers, id)
 }
@@ -65,12 +66,15 @@ func (srv *Server) Send(id string, m umbilical.Message) {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	w := srv.workers[id]
-	if w == nil || w.session == nil {
+	if w == nil || w.connection == nil {
 		return
 	}
-	s := w.session
+	s := w.connection
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if m.Assign != nil && s.job != srv {
+		s.welcome(srv, w.place)
+	}
 	s.outbox = append(s.outbox, m)
 	if a := m.Assign; a != nil && len(a.Reads)+len(a.Broadcasts) > 0 {
 		srv.mapEvents.unsubscribe(s.reader)
@@ -79,19 +83,24 @@ func (srv *Server) Send(id string, m umbilical.Message) {
 	s.wake.raise()
 }
 
-func (srv *Server) admit(conn *umbilical.Conn, id string) (*session, Place) {
+func (s *connection) welcome(job *Server, place Place) {
+	welcome := job.welcome
+	welcome.Host, welcome.MemoryMB, welcome.ServeShuffle = place.Host, place.MemoryMB, place.ServeShuffle
+	s.job, s.outbox = job, append(s.outbox, umbilical.Message{Welcome: &welcome})
+}
+
+func (srv *Server) admit(conn *umbilical.Conn, id string) (*connection, Place) {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	w := srv.workers[id]
 	if w == nil {
 		return nil, Place{}
 	}
-	srv.sessions++
-	welcome := srv.welcome
-	welcome.Host, welcome.MemoryMB, welcome.ServeShuffle = w.place.Host, w.place.MemoryMB, w.place.ServeShuffle
-	s := &session{conn: conn, number: srv.sessions, wake: newSignal(), outbox: []umbilical.Message{{Welcome: &welcome}}}
-	s.previous, s.ended = w.session, make(chan struct{})
-	w.session = s
+	srv.connections++
+	s := &connection{conn: conn, number: srv.connections, wake: newSignal()}
+	s.welcome(srv, w.place)
+	s.previous, s.ended = w.connection, make(chan struct{})
+	w.connection = s
 	return s, w.place
 }
 
@@ -101,7 +110,7 @@ func (srv *Server) serveWorker(conn *umbilical.Conn, id string) {
 		return
 	}
 	defer close(s.ended)
-	go srv.write(s)
+	go s.write()
 	s.awaitPrevious()
 	for {
 		m, err := conn.Receive()
@@ -109,19 +118,18 @@ func (srv *Server) serveWorker(conn *umbilical.Conn, id string) {
 			break
 		}
 		if m.Ended != nil {
-			srv.stopMapEvents(s)
-			srv.collect(m.Ended)
+			s.stopMapEvents().collect(m.Ended)
 		}
 		if e := event(m, id, s.number, place); e != nil {
 			srv.step(e)
 		}
 	}
-	srv.stopMapEvents(s)
-	srv.step(sched.Disconnected{Worker: id, Session: s.number})
+	s.stopMapEvents()
+	srv.step(sched.Disconnected{Worker: id, Connection: s.number})
 }
 
 // awaitPrevious keeps a worker's messages in order across a reset: its Ended must come before its next Ready.
-func (s *session) awaitPrevious() {
+func (s *connection) awaitPrevious() {
 	if p := s.previous; p != nil {
 		select {
 		case <-p.ended:
@@ -132,18 +140,20 @@ func (s *session) awaitPrevious() {
 	}
 }
 
-func (srv *Server) stopMapEvents(s *session) {
+// stopMapEvents returns the job of the attempt that has ended.
+func (s *connection) stopMapEvents() *Server {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	srv.mapEvents.unsubscribe(s.reader)
+	s.job.mapEvents.unsubscribe(s.reader)
 	s.reader = nil
+	return s.job
 }
 
 // write sends orders ahead of news, until the connection ends.
-func (srv *Server) write(s *session) {
+func (s *connection) write() {
 	for {
 		s.mu.Lock()
-		orders, reader := s.outbox, s.reader
+		orders, reader, job := s.outbox, s.reader, s.job
 		s.outbox = nil
 		s.mu.Unlock()
 		// The reading side notices a broken connection, once it has read what came before the break.
@@ -152,7 +162,7 @@ func (srv *Server) write(s *session) {
 				return
 			}
 		}
-		if reader != nil && srv.mapEvents.sendPage(reader, s.conn) {
+		if reader != nil && job.mapEvents.sendPage(reader, s.conn) {
 			continue
 		}
 		select {
@@ -163,14 +173,14 @@ func (srv *Server) write(s *session) {
 	}
 }
 
-func event(m umbilical.Message, id string, session int, place Place) sched.Event {
+func event(m umbilical.Message, id string, connection int, place Place) sched.Event {
 	switch {
 	case m.Ready != nil:
 		server := sched.ShuffleServer{Port: m.Ready.ShufflePort, Builtin: place.ServeShuffle}
 		if !server.Builtin && place.ServicePort != nil {
 			server.Port = place.ServicePort()
 		}
-		return sched.Ready{Worker: id, Session: session, Host: place.Host, Server: server}
+		return sched.Ready{Worker: id, Connection: connection, Host: place.Host, Server: server}
 	case m.Progress != nil:
 		p := m.Progress
 		details := &sched.Details{Phase: p.Phase, Status: p.Status, Counters: p.Counters}

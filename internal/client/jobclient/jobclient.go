@@ -54,6 +54,9 @@ func ParseID(name string) (ids.Job, error) {
 	if err != nil {
 		return job, fmt.Errorf("%q is not a job id such as job_1700000000000_0001", name)
 	}
+	if job != job.Session() {
+		return job, fmt.Errorf("%s is a job of a session, and YARN knows only the session; give its id, %s", job, job.Session())
+	}
 	return job, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
+	"github.com/bobbin-mr/bobbin/internal/storage/commit"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
@@ -66,6 +67,11 @@ func (c *Cluster) tidyUp(ctx context.Context, job ids.Job, owner string) (commit
 	}
 	if _, err := s.manifest.Committer(s.conf, files, c.console.Warn, 0); err != nil {
 		return nil, fmt.Errorf("it writes to a database, and only its own program can tidy that up: %w", err)
+	}
+	if s.manifest.Session {
+		if err := staging.EndSessionJobs(ctx, s.conf, files, dir, c.console.Warn, commit.Client); err != nil {
+			return nil, err
+		}
 	}
 	final := &umbilical.Report{Outcome: umbilical.Killed}
 	if s.endOutput(ctx, final); final.Outcome == umbilical.Succeeded { // The job's own client may still need the record of that.

@@ -80,7 +80,11 @@ func (e *embedded) keepTokens() (drop func()) {
 
 func (e *embedded) writeStagingDir(ctx context.Context) error {
 	renewer, _ := e.user.Name() // a job on local files needs no login, and any other has reported its lack
-	if err := e.addTokens(ctx, renewer); err != nil {
+	var later []string
+	if e.manifest.Session && renewer != "" {
+		later = e.sitePaths()
+	}
+	if err := e.addTokens(ctx, renewer, later...); err != nil {
 		return err
 	}
 	for _, entry := range e.cache {

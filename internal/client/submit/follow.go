@@ -44,8 +44,11 @@ type follower struct {
 	host    host
 	tls     *tls.Config
 	display *display
+	watch   umbilical.Watch
+	sighted func(sighting) // If set, this is told where the master is.
 
-	link *link // nil unless there is, or is about to be, a connection to the master
+	stop chan struct{} // This is closed once the job is to be killed, which each master must then be told.
+	link *link         // nil unless there is, or is about to be, a connection to the master
 }
 
 // link is one connection to a master.
@@ -53,7 +56,7 @@ type link struct {
 	address string
 	reports chan umbilical.Report // closed when the connection ends
 	heard   bool
-	kill    chan struct{}
+	kill    <-chan struct{}
 	drop    context.CancelFunc
 }
 
@@ -61,6 +64,7 @@ type link struct {
 func (f *follower) follow(killed <-chan struct{}) (final umbilical.Report, fromMaster bool, err error) {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
+	f.stop = make(chan struct{})
 	sightings, killFailed := make(chan sighting), make(chan error, 1)
 	go f.host.observe(ctx, func(s sighting) { deliver(ctx, sightings, s) })
 	redraw := time.NewTicker(time.Second)
@@ -125,6 +129,9 @@ func (f *follower) show(r umbilical.Report) {
 func (f *follower) track(ctx context.Context, s sighting) {
 	f.display.page(s.page)
 	f.job.update(func(d *result.Job) { d.Page = cmp.Or(d.Page, s.page) })
+	if f.sighted != nil {
+		f.sighted(s)
+	}
 	if f.link != nil && s.address != "" && s.address != f.link.address {
 		f.link.drop()
 		f.link = nil
@@ -143,26 +150,26 @@ func (f *follower) track(ctx context.Context, s sighting) {
 
 // askToStop passes a kill to the master, and returns how long to wait before using force.
 func (f *follower) askToStop() time.Duration {
-	if f.link == nil {
+	close(f.stop)
+	if f.link == nil && f.watch.Job == nil { // Force would end the whole of a session.
 		return 0
 	}
-	close(f.link.kill)
 	return masterGrace
 }
 
 func (f *follower) connect(ctx context.Context, address string) *link {
 	ctx, drop := context.WithCancel(ctx)
-	l := &link{address: address, reports: make(chan umbilical.Report), kill: make(chan struct{}), drop: drop}
+	l := &link{address: address, reports: make(chan umbilical.Report), kill: f.stop, drop: drop}
 	go func() {
 		defer close(l.reports)
 		defer drop()
-		l.relay(ctx, f.tls)
+		l.relay(ctx, f.tls, &f.watch)
 	}()
 	return l
 }
 
 // relay drops its errors: the host will say what became of the master.
-func (l *link) relay(ctx context.Context, config *tls.Config) {
+func (l *link) relay(ctx context.Context, config *tls.Config, watch *umbilical.Watch) {
 	dialing, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	conn, err := umbilical.Dial(dialing, l.address, config)
@@ -170,7 +177,7 @@ func (l *link) relay(ctx context.Context, config *tls.Config) {
 		return
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	if conn.Send(umbilical.Message{Watch: &umbilical.Watch{}}) != nil {
+	if conn.Send(umbilical.Message{Watch: watch}) != nil {
 		return
 	}
 	go func() {

@@ -37,8 +37,9 @@ type Request struct {
 	User            *login.User
 	Files, Archives []string
 	Console         *console.Console
-	Run             *Run // The jobs of one run do not end each other by their key.
-	MustWait        bool // the caller needs the job's result, so it cannot be detached
+	Run             *Run     // The jobs of one run do not end each other by their key.
+	MustWait        bool     // the caller needs the job's result, so it cannot be detached
+	Session         *Session // This is nil for a job that is an application of its own.
 }
 
 // submission is a job that has passed the client's checks.
@@ -76,7 +77,9 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	linesOnly := reader.OneOf("bobbin.client.progress", "auto", "auto", "lines") == "lines"
 	yarn := reader.OneOf("mapreduce.framework.name", "local", "local", "yarn") == "yarn"
 	detach := reader.Bool(DetachSetting, false)
-	if detach && !yarn {
+	if detach && r.Session != nil {
+		reader.Reject(DetachSetting, noDetachedSession)
+	} else if detach && !yarn {
 		reader.Reject(DetachSetting, "needs a cluster: an embedded job ends with its client")
 	} else if detach && r.MustWait {
 		reader.Reject(DetachSetting, "would skip whatever this program does after the job; "+
@@ -91,11 +94,16 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	if s.settings, err = checkSettings(s.conf, job.Honours); err != nil {
 		return nil, err
 	}
-	if err := s.claimKey(ctx, r.Run, yarn); err != nil {
-		return nil, err
+	if r.Session == nil { // Otherwise the key is the session's.
+		if err := s.claimKey(ctx, r.Run, yarn); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.prepare(ctx, r, job); err != nil {
 		return nil, err
+	}
+	if r.Session != nil {
+		return r.Session.start(s, linesOnly)
 	}
 	tlsConfig, err := jobtls.Config(s.credentials.Secrets[umbilical.JobSecret])
 	if err != nil {
@@ -120,6 +128,10 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 
 func (s *submission) seeThrough(f *follower, killed <-chan struct{}) {
 	final, fromMaster, lost := f.follow(killed)
+	s.conclude(f, final, fromMaster, lost)
+}
+
+func (s *submission) conclude(f *follower, final umbilical.Report, fromMaster bool, lost error) {
 	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
 	defer cancel()
 	f.host.release(ctx, &final, fromMaster || lost != nil)
@@ -240,8 +252,17 @@ func (s *submission) resolveCache(ctx context.Context, files, archives []string)
 
 // addTokens gets a delegation token for each file system that the job touches, and for those of extra.
 func (s *submission) addTokens(ctx context.Context, renewer string, extra ...string) error {
+	tokens, err := s.fs.DelegationTokens(ctx, renewer, append(extra, s.paths()...))
+	for _, token := range tokens {
+		s.credentials.SetToken(token.Service, token)
+	}
+	return err
+}
+
+// paths returns at least one path in each file system that the job's tasks use.
+func (s *submission) paths() []string {
 	roots := map[string]bool{} // a job may have a million splits
-	paths := slices.Concat(extra, s.manifest.Output.Paths())
+	paths := s.manifest.Output.Paths()
 	for _, part := range s.splits {
 		if scheme, authority, _ := fs.Split(part.Path); scheme == "viewfs" || scheme == "hdfs" && !roots[authority] {
 			roots[authority] = true
@@ -251,11 +272,7 @@ func (s *submission) addTokens(ctx context.Context, renewer string, extra ...str
 	for _, entry := range s.cache {
 		paths = append(paths, entry.Source.Path)
 	}
-	tokens, err := s.fs.DelegationTokens(ctx, renewer, paths)
-	for _, token := range tokens {
-		s.credentials.SetToken(token.Service, token)
-	}
-	return err
+	return paths
 }
 
 // jobFiles returns the contents of Hadoop's staged files, by the names that the master finds them under.

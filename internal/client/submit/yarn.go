@@ -23,6 +23,7 @@ type onYARN struct {
 	*submission
 	rm      *yarnrpc.Client
 	id      yarnrpc.ApplicationID
+	largest yarnrpc.Resource
 	started atomic.Bool // a master has been seen running
 }
 
@@ -79,11 +80,10 @@ func (y *onYARN) submit(ctx context.Context) error {
 
 // reserve gets the job's id and the cluster's shape, and returns how many replicas the staged files should have.
 func (y *onYARN) reserve(ctx context.Context) (replication int, err error) {
-	var largest yarnrpc.Resource
-	if y.id, largest, err = y.rm.NewApplication(ctx); err != nil {
+	if y.id, y.largest, err = y.rm.NewApplication(ctx); err != nil {
 		return 0, err
 	}
-	if err := y.checkSizes(largest); err != nil {
+	if err := y.checkSizes(y.largest); err != nil {
 		return 0, err
 	}
 	nodes, err := y.rm.Nodes(ctx)

@@ -30,6 +30,7 @@ var own = []string{
 	"bobbin.page.dir",
 	"bobbin.reducer.bytes",
 	"bobbin.replay.dir",
+	"bobbin.session.timeout",
 	"bobbin.shuffle",
 	"bobbin.skip.max.records",
 	"bobbin.streaming.cmdenv",

@@ -18,6 +18,23 @@ type Job struct {
 // RandomJob names a job that YARN does not. Its number is long, because no two jobs on one output may share an id.
 func RandomJob() Job { return Job{Cluster: time.Now().UnixMilli(), Seq: 1 + rand.Int32N(999_999_999)} }
 
+// SessionJobs is how many jobs a session can number.
+const SessionJobs = 99_999
+
+// InSession names the nth job of the session j, by five more digits on its Cluster. So no other job has that id.
+func (j Job) InSession(n int) Job {
+	return Job{Cluster: j.Cluster*(SessionJobs+1) + int64(n), Seq: j.Seq}
+}
+
+// Session returns the id of the session that j runs in, or else j. Its numbers are those of the application.
+func (j Job) Session() Job {
+	const leastInSession = 1e17 // A time in milliseconds has had 13 digits since 2001.
+	if j.Cluster >= leastInSession {
+		j.Cluster /= SessionJobs + 1
+	}
+	return j
+}
+
 // Kind tells map tasks from reduce tasks. Its value is the letter used in names.
 type Kind byte
 
@@ -54,8 +71,8 @@ func (j Job) String() string     { return "job_" + j.numbers() }
 func (t Task) String() string    { return "task_" + t.numbers() }
 func (a Attempt) String() string { return fmt.Sprintf("attempt_%s_%d", a.Task.numbers(), a.Number) }
 
-// Application is the name of the YARN application with the same numbers.
-func (j Job) Application() string { return "application_" + j.numbers() }
+// Application is the name of the YARN application that the job runs in.
+func (j Job) Application() string { return "application_" + j.Session().numbers() }
 
 var (
 	jobPattern     = regexp.MustCompile(`^job_(\d{1,18})_(\d{1,9})$`)

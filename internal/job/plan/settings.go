@@ -29,6 +29,7 @@ type Settings struct {
 	MaxCounters            int
 	Recover                bool
 	KeepStaging            bool
+	SessionTimeout         time.Duration
 
 	Priority     int
 	Labels       Labels
@@ -59,6 +60,9 @@ type SmallLimits struct {
 	Maps, Reducers int
 	Bytes          int64
 }
+
+// SessionTimeout is the setting for how long a session outlives the connection to its client.
+const SessionTimeout = "bobbin.session.timeout"
 
 // The values of bobbin.shuffle.
 const (
@@ -95,6 +99,7 @@ func ReadSettings(c *conf.Conf) (Settings, error) {
 		MaxCounters:      r.IntIn("mapreduce.job.counters.max", 120, 0, unlimited),
 		Recover:          r.Bool(amPrefix+"job.recovery.enable", true),
 		KeepStaging:      r.Bool("mapreduce.task.files.preserve.failedtasks", false),
+		SessionTimeout:   positive(r, SessionTimeout, 30*time.Second),
 
 		Priority: readPriority(r), Labels: readLabels(r), Notification: readNotification(r),
 

@@ -19,7 +19,8 @@
 // closes the connection.
 //
 // A client says Watch and gets a Report whenever there is news. It may say Kill. It closes the
-// connection once it has the final Report.
+// connection once it has the final Report. The client of a session keeps one connection open for the session
+// itself, where Kill closes the session, and makes another for each job.
 package umbilical
 
 // The environment of a master or worker. Both also get Hadoop's HADOOP_TOKEN_FILE_LOCATION and LOCAL_DIRS,

@@ -35,7 +35,7 @@ type Message struct {
 // Hello opens a worker's connection.
 type Hello struct{ Worker string }
 
-// Welcome gives a worker the job.
+// Welcome gives a worker the job. In a session, another comes before its first attempt of each later job.
 type Welcome struct {
 	Job        ids.Job
 	Conf       []byte // This is the text of job.xml.
@@ -143,7 +143,12 @@ type Ended struct {
 }
 
 // Watch opens a client's connection.
-type Watch struct{}
+type Watch struct {
+	Job *Submission // A session's master runs this job, unless it does already, and reports on that.
+}
+
+// A Submission is a job of a session. It holds the contents of the files that any other job has staged.
+type Submission struct{ Conf, Manifest, Splits, SplitInfo []byte }
 
 // Report is the state of the job. The final one is sent after commit or abort, unregistering and staging removal.
 type Report struct {

@@ -127,3 +127,15 @@ func (d Dirs) Remove(attempt ids.Attempt) error {
 	}
 	return errors.Join(problems...)
 }
+
+// RemoveEarlier deletes the files of the jobs that came before this one in its session. It only frees space.
+func (d Dirs) RemoveEarlier(job ids.Job) {
+	for _, dir := range d {
+		entries, _ := os.ReadDir(filepath.Join(dir, "output"))
+		for _, entry := range entries {
+			if attempt, err := ids.ParseAttempt(entry.Name()); err == nil && attempt.Task.Job.Cluster < job.Cluster {
+				_ = os.RemoveAll(attemptDir(dir, attempt))
+			}
+		}
+	}
+}

@@ -49,7 +49,7 @@ type endpoint struct {
 
 func newClient(o Options) *client {
 	c := &client{
-		job:     o.Attempt.Task.Job,
+		job:     o.Attempt.Task.Job.Session(),
 		builtin: newEndpoint(o, sha1.New),
 		service: newEndpoint(o, o.Tuning.ServiceHash),
 	}

@@ -29,7 +29,7 @@ const (
 
 // A Handler serves the published output of all a job's tasks on one node, to those who hold the job's secret.
 type Handler struct {
-	Job    ids.Job
+	Job    ids.Job // If this is a session, the output of all its jobs is served.
 	Secret []byte
 	Dirs   localdir.Dirs
 	TLS    bool // This comes from tuning.Settings.BuiltinTLS.
@@ -130,7 +130,7 @@ func (h *Handler) parseQuery(query url.Values) (maps []ids.Attempt, partition in
 	}
 	for id := range strings.SplitSeq(strings.Join(query["map"], ","), ",") {
 		attempt, err := ids.ParseAttempt(id)
-		if err != nil || attempt.Task.Job != h.Job {
+		if err != nil || attempt.Task.Job.Session() != h.Job {
 			return nil, 0, fmt.Errorf("%q is not an attempt of %s", id, h.Job)
 		}
 		maps = append(maps, attempt)

@@ -1,0 +1,168 @@
+package submit
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/bobbin-mr/bobbin/internal/client/console"
+	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
+	"github.com/bobbin-mr/bobbin/internal/job/graph"
+	"github.com/bobbin-mr/bobbin/internal/job/jobtls"
+	"github.com/bobbin-mr/bobbin/internal/job/staging"
+	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
+	"github.com/bobbin-mr/bobbin/internal/storage/fs"
+)
+
+// A Session is one master that runs many jobs, in turn. It is staged, started and followed as a job with no tasks.
+type Session struct {
+	*submission
+	host host
+	tls  *tls.Config
+	own  *Job
+
+	mu      sync.Mutex
+	seen    sighting      // This is the latest.
+	changed chan struct{} // Each sighting closes and replaces this.
+	closed  bool
+	jobs    int
+	dirs    int
+	last    <-chan struct{} // This is closed when all the jobs so far have ended.
+	running map[*Job]bool
+	tidying sync.WaitGroup
+}
+
+// OpenSession submits a session, and does not wait for its master. The request's job is not used.
+func OpenSession(ctx context.Context, r Request) (_ *Session, err error) {
+	c := r.Conf.Clone()
+	s := &Session{
+		submission: &submission{given: r.Conf, conf: c, user: r.User, fs: fs.New(c, r.User), console: r.Console},
+		changed:    make(chan struct{}), running: map[*Job]bool{},
+	}
+	defer func() {
+		if err != nil {
+			s.releaseKey()
+			s.fs.Close()
+		}
+	}()
+	reader, launch := c.Reader(), s.launchEmbedded
+	yarn := reader.OneOf("mapreduce.framework.name", "local", "local", "yarn") == "yarn"
+	if yarn {
+		launch = s.launchOnYARN
+	}
+	if reader.Bool(DetachSetting, false) {
+		reader.Reject(DetachSetting, noDetachedSession)
+	}
+	if s.settings, err = checkSettings(c, nil); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(reader.Err(), ctx.Err(), s.resolveCache(ctx, r.Files, r.Archives), s.fixWorkingDir()); err != nil {
+		return nil, err
+	}
+	if err := s.claimKey(ctx, r.Run, yarn); err != nil {
+		return nil, err
+	}
+	c.Set("mapreduce.job.name", c.Get("mapreduce.job.name", filepath.Base(os.Args[0])))
+	s.manifest, s.credentials = staging.Manifest{Session: true, Graph: graph.Simple(0, 0)}, newCredentials(s.user)
+	if s.tls, err = jobtls.Config(s.credentials.Secrets[umbilical.JobSecret]); err != nil {
+		return nil, err
+	}
+	if s.host, err = launch(ctx); err != nil {
+		return nil, err
+	}
+	var closing <-chan struct{}
+	s.own, closing = newJob(s.manifest.Job)
+	go s.yieldToLaterRuns(s.own)
+	go s.seeThrough(closing)
+	return s, nil
+}
+
+const noDetachedSession = "cannot be used in a session, which ends with its client"
+
+// seeThrough keeps a connection to the master, which shows that this process is alive.
+func (s *Session) seeThrough(closing <-chan struct{}) {
+	silent := newDisplay(console.New(nil), s.own.ID, &s.manifest.Graph, true)
+	f := &follower{job: s.own, host: s.host, tls: s.tls, display: silent, sighted: s.note}
+	final, fromMaster, lost := f.follow(closing)
+	s.note(sighting{final: &final, err: lost})
+	s.awaitJobs() // A job may need the session's directory to take its output back.
+	s.tidying.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
+	defer cancel()
+	s.host.release(ctx, &final, fromMaster || lost != nil)
+	s.releaseKey()
+	s.fs.Close()
+	s.own.finish(umbilical.Report{Outcome: umbilical.Succeeded}, lost) // Each job has reported its own failure.
+}
+
+func (s *Session) note(seen sighting) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.seen.final == nil {
+		seen.page = cmp.Or(seen.page, s.seen.page)
+		close(s.changed)
+		s.seen, s.changed = seen, make(chan struct{})
+	}
+}
+
+func (s *Session) latest() (sighting, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.seen, s.changed
+}
+
+func (s *Session) awaitJobs() {
+	s.mu.Lock()
+	last := s.last
+	s.mu.Unlock()
+	if last != nil {
+		<-last
+	}
+}
+
+// TempDir returns a new path inside the session's staging directory.
+func (s *Session) TempDir() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dirs++
+	return fs.Join(s.manifest.Dir, staging.TempDir, strconv.Itoa(s.dirs))
+}
+
+// Close kills the jobs that have not ended, and returns when the master and the staging directory have gone.
+func (s *Session) Close() error {
+	s.mu.Lock()
+	s.closed = true
+	for job := range s.running {
+		job.Kill()
+	}
+	s.mu.Unlock()
+	s.awaitJobs()
+	s.tidying.Wait()
+	s.own.Kill()
+	return s.own.Wait(context.Background())
+}
+
+// checkOpen is called with the lock held.
+func (s *Session) checkOpen() error {
+	switch {
+	case s.closed:
+		return errors.New("the session has been closed")
+	case s.seen.final != nil:
+		return errors.Join(errors.New(s.whyEnded(s.seen.final)), s.seen.err)
+	case s.jobs == ids.SessionJobs:
+		return fmt.Errorf("a session can run %d jobs; open another", ids.SessionJobs)
+	}
+	return nil
+}
+
+func (s *Session) whyEnded(final *umbilical.Report) string {
+	cause := cmp.Or(strings.TrimSpace(final.Diagnostics), "no cause is known")
+	return fmt.Sprintf("the session %s has ended: %s", s.manifest.Job, cause)
+}

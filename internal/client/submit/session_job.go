@@ -1,0 +1,177 @@
+package submit
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bobbin-mr/bobbin/internal/job/staging"
+	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
+	"github.com/bobbin-mr/bobbin/internal/storage/commit"
+	"github.com/bobbin-mr/bobbin/internal/storage/fs"
+)
+
+// inSession is the host of one of a session's jobs.
+type inSession struct {
+	*submission
+	session *Session
+	sent    bool // A master may have been given the job.
+}
+
+// start queues a job that has passed the client's checks.
+func (s *Session) start(job *submission, linesOnly bool) (*Job, error) {
+	if err := s.admit(job); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.checkOpen(); err != nil {
+		return nil, err
+	}
+	s.jobs++
+	m := &job.manifest
+	m.Job, m.Racks, m.Cache = s.manifest.Job.InSession(s.jobs), s.manifest.Racks, s.manifest.Cache
+	m.Dir = fs.Join(s.manifest.Dir, staging.JobsDir, m.Job.String())
+	if user, ok := s.conf.Lookup("mapreduce.job.user.name"); ok {
+		job.conf.Set("mapreduce.job.user.name", user)
+	}
+	started, killed := newJob(m.Job)
+	job.describe(started)
+	h := &inSession{submission: job, session: s}
+	f := &follower{job: started, host: h, tls: s.tls, display: newDisplay(job.console, started.ID, &m.Graph, linesOnly)}
+	turn, ended := s.last, make(chan struct{})
+	s.last, s.running[started] = ended, true
+	go func() {
+		defer close(ended)
+		h.run(f, turn, killed)
+		s.mu.Lock()
+		delete(s.running, started)
+		s.mu.Unlock()
+		if turn != nil {
+			<-turn
+		}
+	}()
+	return started, nil
+}
+
+func (h *inSession) run(f *follower, turn, killed <-chan struct{}) {
+	final := h.awaitTurn(f, turn, killed)
+	if final == nil {
+		var err error
+		if f.watch.Job, err = h.pack(); err != nil {
+			final = &umbilical.Report{Outcome: umbilical.Failed, Diagnostics: err.Error()}
+		}
+	}
+	if final != nil {
+		h.conclude(f, *final, false, nil)
+		return
+	}
+	h.sent = true
+	ended, fromMaster, lost := f.follow(killed)
+	if !fromMaster && lost == nil && !h.manifest.Temporary {
+		lost = h.checkRecords()
+	}
+	h.conclude(f, ended, fromMaster, lost)
+}
+
+// awaitTurn waits for the earlier jobs and for a master. It returns a report if the job ends before that.
+func (h *inSession) awaitTurn(f *follower, turn, killed <-chan struct{}) *umbilical.Report {
+	for {
+		seen, changed := h.session.latest()
+		switch {
+		case seen.final != nil:
+			return h.translate(seen).final
+		case seen.address != "" && turn == nil:
+			return nil
+		case seen.address == "":
+			f.display.waiting(seen.waiting)
+		}
+		select {
+		case <-killed:
+			return &umbilical.Report{Outcome: umbilical.Killed}
+		case <-turn:
+			turn = nil
+		case <-changed:
+		}
+	}
+}
+
+func (h *inSession) pack() (*umbilical.Submission, error) {
+	h.manifest.Temporary = h.isTemporary()
+	files, err := h.jobFiles()
+	manifest, encodeErr := h.manifest.Encode()
+	return &umbilical.Submission{
+		Conf: files[staging.LocalConf], Manifest: manifest, Splits: files[staging.LocalSplit], SplitInfo: files[staging.LocalSplitInfo],
+	}, errors.Join(err, encodeErr)
+}
+
+// isTemporary looks at the output directories again, since an earlier job may have made one while this job waited.
+func (h *inSession) isTemporary() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
+	defer cancel()
+	return !h.manifest.HasExternals && !slices.ContainsFunc(h.manifest.Output.Dirs, func(dir commit.Dir) bool {
+		if !strings.HasPrefix(dir.Path, fs.Join(h.session.manifest.Dir, staging.TempDir)+"/") {
+			return true
+		}
+		_, err := h.fs.Stat(ctx, dir.Path)
+		return !errors.Is(err, os.ErrNotExist)
+	})
+}
+
+// checkRecords fails if the master has removed the session's directory, which alone said whether the job has committed.
+func (h *inSession) checkRecords() error {
+	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
+	defer cancel()
+	if _, err := h.fs.Stat(ctx, h.session.manifest.Dir); !errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	seen, _ := h.session.latest()
+	return errors.New("its output is either complete or as it was; " + h.session.whyEnded(seen.final))
+}
+
+// translate turns news of the session into news of the job.
+func (h *inSession) translate(seen sighting) sighting {
+	if seen.progress = 0; seen.final == nil {
+		return seen
+	}
+	final := umbilical.Report{Outcome: umbilical.Failed, Diagnostics: h.session.whyEnded(seen.final)}
+	if seen.final.Outcome == umbilical.Killed {
+		final.Outcome = umbilical.Killed
+	}
+	return sighting{final: &final, err: seen.err}
+}
+
+func (h *inSession) observe(ctx context.Context, report func(sighting)) {
+	for {
+		seen, changed := h.session.latest()
+		if report(h.translate(seen)); seen.final != nil {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (h *inSession) forceKill(ctx context.Context) error { return h.session.host.forceKill(ctx) }
+
+func (h *inSession) release(ctx context.Context, final *umbilical.Report, tidy bool) {
+	if !h.sent {
+		return
+	}
+	if !tidy && !h.manifest.Temporary {
+		h.endOutput(ctx, final)
+	}
+	if seen, _ := h.session.latest(); seen.final != nil || h.settings.KeepStaging {
+		return
+	}
+	h.session.tidying.Go(func() { // The next job need not wait for this, and what it leaves goes with the session.
+		ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
+		defer cancel()
+		_ = h.session.fs.RemoveAll(ctx, h.manifest.Dir)
+	})
+}
