@@ -28,12 +28,29 @@ func TestVendorsSettings(t *testing.T) {
 		options = append(options, "-conf", "../../internal/client/submit/testdata/sites/"+site+"/mapred-site.xml")
 	}
 	words, printed := stream(t, "${LD_LIBRARY_PATH#$PWD}", append(options, "-D", "mapreduce.map.resource.memory-mb=1Gi",
-		"-D", "mapreduce.map.env=LIB=lib,LD_LIBRARY_PATH=/{{LIB}}")...)
-	if want := ":/usr/hdp//hadoop/lib/native"; strings.Join(words, " ") != want+":/lib "+want {
+		"-D", "hdp.version=3.1", "-D", "mapreduce.job.reduces=1", "-D", "mapreduce.map.env=LIB=lib,LD_LIBRARY_PATH=/{{LIB}}")...)
+	if want := ":/usr/hdp/3.1/hadoop/lib/native"; strings.Join(words, " ") != want+":/lib "+want {
 		t.Errorf("the library paths after the working directory are %q", words)
 	}
 	if strings.Count(printed, "keeps no history") != 1 {
 		t.Errorf("the client printed:\n%s", printed)
+	}
+}
+
+func TestEachVendorsProfileRunsAJob(t *testing.T) {
+	t.Parallel()
+	dir := "hdfs://" + cluster.FullName(cluster.Master) + ":8020" + cluster.HDFSDir(t)
+	put(t, dir+"/in", "a a\n")
+	for site, options := range map[string][]string{
+		"cdp": nil, "hdp": nil, "emr": nil, "dataproc": nil,
+		"azure": {"-Dyarn.app.mapreduce.am.staging-dir=" + dir + "/staging"}, // Its default file system is not HDFS.
+	} {
+		options = append(options, "-conf", "../../internal/client/submit/testdata/sites/"+site+"/mapred-site.xml",
+			"-Dmapreduce.job.reduces=1", "-Dmapreduce.job.ubertask.enable=false", dir+"/in", dir+"/"+site)
+		cluster.Current().Run(t, cluster.Build(t, "examples/wordcount"), options...)
+		if got := read(t, dir+"/"+site+"/part-r-00000"); got != "a\t2\n" {
+			t.Errorf("%s gives %q", site, got)
+		}
 	}
 }
 

@@ -55,6 +55,7 @@ func Load(dir string) (*Conf, error) {
 	if _, err := os.ReadDir(dir); err != nil {
 		return nil, fmt.Errorf("cannot read Hadoop's configuration directory (HADOOP_CONF_DIR): %w", err)
 	}
+	c.addHDPVersion()
 	for _, name := range siteFiles {
 		file := filepath.Join(dir, name)
 		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {

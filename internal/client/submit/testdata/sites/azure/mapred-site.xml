@@ -31,4 +31,16 @@
     <name>mapreduce.map.java.opts</name>
     <value>-Xmx1024M -Xms1024M</value>
   </property>
+  <property>
+    <name>fs.azure.account.keyprovider.account.example</name>
+    <value>org.apache.hadoop.fs.azure.ShellDecryptionKeyProvider</value>
+  </property>
+  <property>
+    <name>fs.azure.shellkeyprovider.script</name>
+    <value>/usr/lib/hdinsight/decrypt.sh</value>
+  </property>
+  <property>
+    <name>mapreduce.admin.user.env</name>
+    <value>LD_LIBRARY_PATH=/usr/hdp/${hdp.version}/hadoop/lib/native</value>
+  </property>
 </configuration>

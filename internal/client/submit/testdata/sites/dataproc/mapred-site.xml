@@ -27,4 +27,52 @@
     <name>mapreduce.fileoutputcommitter.algorithm.version</name>
     <value>2</value>
   </property>
+  <property>
+    <name>mapreduce.job.maps</name>
+    <value>21</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
+  <property>
+    <name>mapreduce.job.reduces</name>
+    <value>7</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
+  <property>
+    <name>mapreduce.job.reduce.slowstart.completedmaps</name>
+    <value>0.95</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
+  <property>
+    <name>mapreduce.task.io.sort.mb</name>
+    <value>256</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
+  <property>
+    <name>mapreduce.jobhistory.done-dir</name>
+    <value>gs://bucket/history/done</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
+  <property>
+    <name>yarn.app.mapreduce.am.resource.mb</name>
+    <value>3156</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
+  <property>
+    <name>dfs.namenode.servicerpc-address</name>
+    <value>cluster-m:8051</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
+  <property>
+    <name>fs.gs.impl</name>
+    <value>com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem</value>
+    <final>false</final>
+    <source>Dataproc Cluster Properties</source>
+  </property>
 </configuration>
