@@ -3,6 +3,7 @@ package ipc
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/auth/kerberos"
@@ -25,10 +26,16 @@ func KerberosFromKeytab(principal, path string) *Kerberos {
 }
 
 // Principal returns who is logged in, as name@REALM.
-func (k *Kerberos) Principal() (string, error) { return k.login.Principal() }
+func (k *Kerberos) Principal() (string, error) {
+	name, err := k.login.Principal()
+	return name, ownFile(err)
+}
 
 // DefaultRealm returns the default realm of krb5.conf, or if there is none the principal's own.
-func (k *Kerberos) DefaultRealm() (string, error) { return k.login.RealmOf("") }
+func (k *Kerberos) DefaultRealm() (string, error) {
+	realm, err := k.login.RealmOf("")
+	return realm, ownFile(err)
+}
 
 // Negotiate returns the token for an HTTP Negotiate header to a service such as HTTP/host, and a function that checks
 // the token in the server's answer. Like Hadoop's own client, it uses Kerberos tokens with no wrapping around them.
@@ -36,11 +43,11 @@ func (k *Kerberos) Negotiate(ctx context.Context, service string) (token []byte,
 	_, host, _ := strings.Cut(service, "/")
 	realm, err := k.login.RealmOf(host)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, ownFile(err)
 	}
 	security, err := k.login.NewContext(ctx, service+"@"+realm)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, ownFile(err)
 	}
 	return security.Request(), security.Establish, nil
 }
@@ -53,15 +60,23 @@ func (k *Kerberos) mechanism(ctx context.Context, o *Options, address, service s
 	_, host, _ := strings.Cut(service, "/")
 	realm, err := k.login.RealmOf(host)
 	if err != nil {
-		return nil, err
+		return nil, ownFile(err)
 	}
 	server, err := o.CheckPrincipal(address, service+"@"+realm)
 	if err != nil {
-		return nil, err
+		return nil, ownFile(err)
 	}
 	security, err := k.login.NewContext(ctx, server)
 	if err != nil {
-		return nil, err
+		return nil, ownFile(err)
 	}
 	return &sasl.GSSAPI{Context: security, Wanted: o.qops()}, nil
+}
+
+// ownFile keeps a missing keytab or krb5.conf from being taken for the absence of the file that a call was about.
+func ownFile(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New(err.Error())
+	}
+	return err
 }

@@ -61,7 +61,7 @@ func loadRoots(site *conf.Conf) (*x509.CertPool, error) {
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", locationKey, err)
+		return nil, fmt.Errorf("%s: %s", locationKey, err.Error()) // Wrapped, it could say that a job's own file is missing.
 	}
 	// Java reads either format under either type's name, and keytool now writes PKCS #12 into .jks files.
 	decode := pkcs12.DecodeTrustStore
