@@ -54,6 +54,9 @@ func onYARN(j *job) (*site, error) {
 	d := &driver.YARN{
 		Job: j.Job, Host: os.Getenv("NM_HOST"), Settings: j.settings, Worker: j.workerLaunch(),
 	}
+	if j.Reducers() == 0 && !j.Session {
+		d.Settings.Resources.Reduce = nil
+	}
 	d.Resize(j.memory())
 	if d.RM, d.Nodes, err = yarnsite.Master(j.conf, j.user); err != nil {
 		return nil, err
@@ -86,7 +89,8 @@ func (j *job) scheduleOnYARN(d *driver.YARN, appAttempt int) sched.Config {
 	// The worker inside may be what ended the last attempt, and cannot use the NodeManager's service.
 	c.Small = j.small() && appAttempt == 1 && settings.Shuffle != plan.ShuffleService
 	c.SeparateLabels = c.SeparateLabels || !maps.Equal(settings.Runtimes.Map, settings.Runtimes.Reduce)
-	c.Inside = c.Inside && !settings.Runtimes.Chosen()
+	c.SeparateLabels = c.SeparateLabels || (j.Reducers() > 0 || c.Session) && !c.BuiltinShuffle && settings.Resources.Differ()
+	c.Inside = c.Inside && !settings.Runtimes.Chosen() && !d.NeedsResources()
 	return c
 }
 

@@ -52,10 +52,16 @@ type Application struct {
 	MaxAttempts                int // Zero means the cluster's limit.
 	// KeepTokens stops the ResourceManager from cancelling the delegation tokens at the end.
 	KeepTokens bool
+	// TokenConf is a serialised Configuration, with which the ResourceManager renews those tokens. It may be nil.
+	TokenConf []byte
 }
 
 func (a Application) proto() (*hadoopproto.ApplicationSubmissionContextProto, error) {
 	launch, err := a.Master.proto()
+	if err != nil {
+		return nil, err
+	}
+	launch.TokensConf = a.TokenConf
 	p := &hadoopproto.ApplicationSubmissionContextProto{
 		ApplicationId:            a.ID.proto(),
 		ApplicationName:          optional(a.Name),
@@ -75,7 +81,7 @@ func (a Application) proto() (*hadoopproto.ApplicationSubmissionContextProto, er
 		ask := Ask{Location: Anywhere, Resource: a.MasterResource, Count: 1, NodeLabel: a.MasterNodeLabel}
 		p.AmContainerResourceRequest = append(p.AmContainerResourceRequest, ask.proto())
 	}
-	return p, err
+	return p, nil
 }
 
 // Submit returns once the scheduler has accepted the application, or with its reason for refusing.

@@ -12,7 +12,16 @@ import (
 type Resource struct {
 	MemoryMB int64
 	VCores   int
+	Others   map[string]Amount // These are by the name of their resource type, such as yarn.io/gpu.
 }
+
+// An Amount is a quantity of one resource type.
+type Amount struct {
+	Value int64
+	Units string // It is empty, or a prefix such as k, G or Mi.
+}
+
+func (a Amount) String() string { return strconv.FormatInt(a.Value, 10) + a.Units }
 
 // A NodeID is the address of a NodeManager.
 type NodeID struct {
@@ -81,11 +90,24 @@ func (s FinalStatus) String() string {
 }
 
 func (r Resource) proto() *hadoopproto.ResourceProto {
-	return &hadoopproto.ResourceProto{Memory: &r.MemoryMB, VirtualCores: new(int32(r.VCores))}
+	p := &hadoopproto.ResourceProto{Memory: &r.MemoryMB, VirtualCores: new(int32(r.VCores))}
+	for name, a := range r.Others {
+		p.ResourceValueMap = append(p.ResourceValueMap, &hadoopproto.ResourceInformationProto{Key: &name, Value: &a.Value, Units: &a.Units})
+	}
+	return p
 }
 
 func resource(p *hadoopproto.ResourceProto) Resource {
-	return Resource{p.GetMemory(), int(p.GetVirtualCores())}
+	r := Resource{MemoryMB: p.GetMemory(), VCores: int(p.GetVirtualCores())}
+	for _, entry := range p.GetResourceValueMap() {
+		if name := entry.GetKey(); name != "memory-mb" && name != "vcores" {
+			if r.Others == nil {
+				r.Others = map[string]Amount{}
+			}
+			r.Others[name] = Amount{Value: entry.GetValue(), Units: entry.GetUnits()}
+		}
+	}
+	return r
 }
 
 func priority(n int) *hadoopproto.PriorityProto {

@@ -48,7 +48,7 @@ var (
 	// HA fails over by itself and keeps applications running when it does.
 	HA = Config{Name: "ha", Version: latest, HA: true, MostlyWaits: true}
 
-	// Labelled can have nodes with the label "blue", and aggregates logs.
+	// Labelled can have nodes with the label "blue", aggregates logs, and has two resource types of its own.
 	Labelled = Config{Name: "labelled", Version: latest, History: true, Settings: map[string]string{
 		"yarn.node-labels.enabled":                                     "true",
 		"yarn.node-labels.fs-store.root-dir":                           "file://${hadoop.tmp.dir}/node-labels",
@@ -57,6 +57,12 @@ var (
 		capacity + "root.default.accessible-node-labels":               "blue",
 		capacity + "root.default.accessible-node-labels.blue.capacity": "100",
 		capacity + "root.small.accessible-node-labels":                 " ",
+
+		capacity + "resource-calculator":             "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
+		"yarn.resource-types":                        "yarn.io/gpu,scratch",
+		"yarn.resource-types.scratch.units":          "Mi",
+		"yarn.nodemanager.resource-type.yarn.io/gpu": "1",
+		"yarn.nodemanager.resource-type.scratch":     "8Gi",
 	}}
 
 	// Strict is set up as production sites are. It runs the latest release that the native library works with.

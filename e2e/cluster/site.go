@@ -14,6 +14,8 @@ var siteFiles = []struct{ prefix, name string }{
 	{capacity, "capacity-scheduler.xml"},
 	{"yarn.app.mapreduce.", "mapred-site.xml"},
 	{"mapreduce.", "mapred-site.xml"},
+	{"yarn.resource-types", "resource-types.xml"},
+	{"yarn.nodemanager.resource-type.", "node-resources.xml"},
 	{"yarn.", "yarn-site.xml"},
 	{"dfs.", "hdfs-site.xml"},
 	{"hadoop.kms.", "kms-site.xml"},

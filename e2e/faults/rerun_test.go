@@ -55,3 +55,15 @@ func TestOverwriteKeepsTheOldDataUntilItCommits(t *testing.T) {
 	cluster.Must(t, gated.HDFS(t).CreateEmptyFile(old.Out+"/part-r-00099"))
 	sameOutput(t, old, overwrite).Start().Succeeds()
 }
+
+// The first job's master cannot be asked to stop, so the retry has YARN kill it, and removes what it had written.
+func TestRetryEndsAnEarlierRunThatIsFrozen(t *testing.T) {
+	runInParallel(t)
+	key := "bobbin.job.key=" + cluster.HDFSDir(t)
+	first := gated.New(t, gated.Usual, key).Close(gate.Commit).Start()
+	first.Await(gate.Commit, gated.Usual.Reducers)
+	cluster.Must(t, first.Client.Process.Kill())
+	cluster.Must(t, masterProcess(t, first).Signal(syscall.SIGSTOP))
+	sameOutput(t, first, key).Start().Succeeds()
+	first.Ends("KILLED")
+}

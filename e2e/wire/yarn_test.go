@@ -137,8 +137,8 @@ func (s *session) obtain(host string, count int) (granted []yarnrpc.Container) {
 		return len(granted) >= count
 	})
 	for _, c := range granted {
-		if c.Node.Host != cluster.FullName(host) || c.Priority != 20 || c.RequestID != 7 || c.Resource != small ||
-			c.ID.Attempt.App != s.id {
+		if c.Node.Host != cluster.FullName(host) || c.Priority != 20 || c.RequestID != 7 ||
+			c.Resource.MemoryMB != small.MemoryMB || c.Resource.VCores != small.VCores || c.ID.Attempt.App != s.id {
 			s.Fatalf("granted %+v", c)
 		}
 	}

@@ -110,7 +110,7 @@ func (h *heartbeater) request() yarnrpc.Request {
 	changes, progress := h.master.Asks(&h.sent)
 	r := yarnrpc.Request{Progress: float32(progress), Blacklist: changes.Blacklist, Unblacklist: changes.Unblacklist}
 	for _, a := range changes.Asks {
-		size := yarnrpc.Resource{MemoryMB: int64(a.Size.MemoryMB), VCores: a.Size.Vcores}
+		size := yarnrpc.Resource{MemoryMB: int64(a.Size.MemoryMB), VCores: a.Size.Vcores, Others: h.resources(a.Priority)}
 		r.Asks = append(r.Asks, yarnrpc.Ask{
 			Priority: int(a.Priority), Location: a.Location, Resource: size, Count: a.Count, Strict: a.Strict, NodeLabel: h.label(a),
 		})
@@ -205,7 +205,7 @@ func (h *heartbeater) recover(ctx context.Context, err error) error {
 		}
 	case errors.Is(err, yarnrpc.ErrBadAsk):
 		h.master.Step(sched.Stop{Outcome: sched.Failed, Reason: "the queue does not allow the containers that " +
-			"mapreduce.{map,reduce}.memory.mb, .cpu.vcores and .node-label-expression ask for: " + err.Error()})
+			"mapreduce.{map,reduce}.memory.mb, .cpu.vcores, .resource.* and .node-label-expression ask for: " + err.Error()})
 	default: // The client keeps the request, and sends it again with the next.
 		time.Sleep(h.Settings.Heartbeat)
 		return nil

@@ -76,6 +76,7 @@ func (y *YARN) Start(ctx context.Context, m Master, port int) error {
 		return fmt.Errorf("registering with the ResourceManager: %w", err)
 	}
 	y.keepKey(y.registration)
+	y.checkResources()
 	y.contact = time.Now().Add(sent - m.Now())
 	m.Step(sched.Heartbeat{Sent: sent})
 	ctx, y.stopHeartbeats = context.WithCancel(ctx)

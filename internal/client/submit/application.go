@@ -11,11 +11,6 @@ import (
 // application describes the job to YARN, less its id and what to launch.
 func (s *submission) application() (yarnrpc.Application, error) {
 	r := s.conf.Reader()
-	plan.RefuseResources(s.conf, r, "yarn.app.mapreduce.am.resource.")
-	if key := "mapreduce.job.send-token-conf"; r.Asked(key) {
-		r.Reject(key, "is not supported: the ResourceManager's own site files must describe each HDFS whose tokens it renews, "+
-			"or mapreduce.job.hdfs-servers.token-renewal.exclude must name it")
-	}
 	return yarnrpc.Application{
 		Name:            r.String("mapreduce.job.name", ""),
 		Type:            "MAPREDUCE",
@@ -25,6 +20,7 @@ func (s *submission) application() (yarnrpc.Application, error) {
 		MasterNodeLabel: s.settings.Labels.Master,
 		Tags:            s.tags(),
 		MasterResource:  yarnrpc.Resource{MemoryMB: int64(s.settings.MasterMemoryMB), VCores: s.settings.MasterVcores},
+		TokenConf:       s.tokenConf(r),
 		MaxAttempts:     s.settings.MasterAttempts,
 		// Tokens that came from a launcher such as Oozie are still needed there.
 		KeepTokens: !r.Bool("mapreduce.job.complete.cancel.delegation.tokens", true) || len(s.user.Credentials().Tokens) > 0,
@@ -49,15 +45,19 @@ func (s *submission) checkSizes(largest yarnrpc.Resource) error {
 		used           bool
 		memory, vcores string
 		mb, cores      int
+		others         plan.Needs
 	}{
 		{
 			true, "yarn.app.mapreduce.am.resource.mb", "yarn.app.mapreduce.am.resource.cpu-vcores",
-			s.settings.MasterMemoryMB, s.settings.MasterVcores,
+			s.settings.MasterMemoryMB, s.settings.MasterVcores, s.settings.Resources.Master,
 		},
-		{len(s.splits) > 0, "mapreduce.map.memory.mb", "mapreduce.map.cpu.vcores", s.settings.MapMemoryMB, s.settings.MapVcores},
+		{
+			len(s.splits) > 0, "mapreduce.map.memory.mb", "mapreduce.map.cpu.vcores",
+			s.settings.MapMemoryMB, s.settings.MapVcores, s.settings.Resources.Map,
+		},
 		{
 			s.manifest.Reducers() > 0, "mapreduce.reduce.memory.mb", "mapreduce.reduce.cpu.vcores",
-			s.settings.ReduceMemoryMB, s.settings.ReduceVcores,
+			s.settings.ReduceMemoryMB, s.settings.ReduceVcores, s.settings.Resources.Reduce,
 		},
 	} {
 		if want.used && int64(want.mb) > largest.MemoryMB {
@@ -67,6 +67,9 @@ func (s *submission) checkSizes(largest yarnrpc.Resource) error {
 		if want.used && want.cores > largest.VCores {
 			return fmt.Errorf("%s is %d, but the cluster's largest container has %d cores; lower it",
 				plan.SizeSetting(s.conf.Reader(), want.vcores), want.cores, largest.VCores)
+		}
+		if err := want.others.Check(largest); want.used && err != nil {
+			return err
 		}
 	}
 	return nil

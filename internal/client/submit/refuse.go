@@ -59,9 +59,6 @@ func checkSettings(c *conf.Conf, honoured []string) (plan.Settings, error) {
 	if key := "mapred.output.committer.class"; r.Asked(key) && !slices.Contains(fileCommitters, r.String(key, "")) {
 		r.Reject(key, noJava)
 	}
-	if plan.OnYARN(r) {
-		plan.RefuseResources(c, r, "mapreduce.map.resource.", "mapreduce.reduce.resource.")
-	}
 	if r.Asked(result.FileSetting) {
 		r.Reject(result.FileSetting, "works only on the command line of Streaming, or of a program that calls bobbin.Main")
 	}

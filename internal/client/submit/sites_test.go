@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bobbin-mr/bobbin/internal/client/console"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/compress"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
@@ -23,7 +24,7 @@ func checkForYARN(t *testing.T, c *conf.Conf) (*submission, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &submission{conf: c, user: user, fs: fs.New(c, user)}
+	s := &submission{conf: c, user: user, fs: fs.New(c, user), console: console.New(nil)}
 	defer s.fs.Close()
 	s.settings, err = checkSettings(c, nil)
 	_, appErr := s.application()
@@ -61,9 +62,9 @@ func TestOnlyTheJobsOwnValueIsRefused(t *testing.T) {
 		"mapreduce.map.cpu.vcores":                     "0",
 		"mapreduce.admin.user.env":                     "junk",
 		"mapreduce.jobhistory.intermediate-done-dir":   "gs://bucket/history",
-		"mapreduce.reduce.resource.yarn.io/gpu":        "1",
-		"yarn.app.mapreduce.am.resource.fpga":          "1",
-		"mapreduce.job.send-token-conf":                "dfs.nameservices",
+		"mapreduce.reduce.resource.yarn.io/gpu":        "one",
+		"yarn.app.mapreduce.am.resource.fpga":          "1GB",
+		"mapreduce.job.send-token-conf":                "dfs(?!x).*",
 	} {
 		for _, from := range []struct {
 			file, source string

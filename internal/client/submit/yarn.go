@@ -67,6 +67,7 @@ func (y *onYARN) submit(ctx context.Context) error {
 	}
 	env[umbilical.EnvRole] = umbilical.RoleMaster
 	app.ID, app.Master.Env = y.id, env
+	app.MasterResource.Others = plan.Amounts(y.largest, y.settings.Resources.Master)
 	if err := y.submitAlone(ctx, func() error { return y.rm.Submit(ctx, app) }); err != nil {
 		return y.refused(ctx, app.Queue, err)
 	}
@@ -145,6 +146,10 @@ func (y *onYARN) refused(ctx context.Context, queue string, cause error) error {
 	_ = y.forceKill(ctx) // fails if there is nothing to withdraw
 	if _, err := y.rm.Queue(ctx, queue); errors.Is(err, yarnrpc.ErrUnknownQueue) {
 		return fmt.Errorf("the cluster has no queue %q; change mapreduce.job.queuename (%w)", queue, cause)
+	}
+	if strings.Contains(cause.Error(), "Failed to renew token") { // YARN gives only text.
+		return fmt.Errorf("%w; if the ResourceManager's site files do not describe that service, send it the settings with %s",
+			cause, tokenConfSetting)
 	}
 	return cause
 }

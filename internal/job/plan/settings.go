@@ -34,6 +34,7 @@ type Settings struct {
 	Priority     int
 	Labels       Labels
 	Runtimes     Runtimes
+	Resources    Resources
 	Notification Notification
 
 	Small           SmallLimits
@@ -101,7 +102,7 @@ func ReadSettings(c *conf.Conf) (Settings, error) {
 		KeepStaging:      r.Bool("mapreduce.task.files.preserve.failedtasks", false),
 		SessionTimeout:   positive(r, SessionTimeout, 30*time.Second),
 
-		Priority: readPriority(r), Labels: readLabels(r), Notification: readNotification(r),
+		Priority: readPriority(r), Labels: readLabels(r), Resources: readResources(c, r), Notification: readNotification(r),
 
 		Small: SmallLimits{
 			Enabled:  r.Bool("mapreduce.job.ubertask.enable", true),

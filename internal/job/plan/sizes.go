@@ -24,7 +24,8 @@ var outranking = map[string][]string{
 var (
 	amount = regexp.MustCompile(`^([0-9]+) ?([a-zA-Z]*)$`)
 	units  = map[string]float64{
-		"m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
+		"p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15,
+		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40, "Pi": 1 << 50,
 	}
 	heapOption = regexp.MustCompile(`^-Xmx([0-9]+)([kKmMgG]?)$`)
 	heapShifts = map[string]int{"k": 10, "m": 20, "g": 30}
@@ -93,17 +94,4 @@ func heapMB(options string) float64 {
 		}
 	}
 	return 0
-}
-
-// RefuseResources rejects, in r, any resource but memory and cores that the job itself asks for under the prefixes.
-func RefuseResources(c *conf.Conf, r *conf.Reader, prefixes ...string) {
-	known := []string{"memory", "memory-mb", "vcores"}
-	for key, value := range c.All() {
-		for _, prefix := range prefixes {
-			name, ok := strings.CutPrefix(key, prefix)
-			if ok && !slices.Contains(known, name) && outranking[key] == nil && r.Asked(key) && strings.TrimSpace(value) != "0" {
-				r.Reject(key, "asks for the resource "+name+", and bobbin asks YARN only for memory and cores")
-			}
-		}
-	}
 }
