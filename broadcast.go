@@ -52,7 +52,7 @@ func Load[K, V, T any](b *Broadcast[K, V], load func(t *Task, records iter.Seq2[
 	loader := s.job.loaders
 	return func(t *Task) T {
 		if t.combining {
-			t.abort(errCombinerLoads)
+			t.Abort(errCombinerLoads)
 		}
 		defer t.failOnPanic()
 		loaded, err := t.attempt.Load(b.exchange, loader, func(in record.Stream) (any, error) {
@@ -64,7 +64,7 @@ func Load[K, V, T any](b *Broadcast[K, V], load func(t *Task, records iter.Seq2[
 			return &made, err
 		})
 		if err != nil {
-			t.abort(err)
+			t.Abort(err)
 		}
 		return *loaded.(*T)
 	}

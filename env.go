@@ -21,11 +21,12 @@ type Env struct {
 	hasCommitter bool
 
 	// The rest is used by the Env that a Read is given.
-	task      *Task // It is nil in the client.
-	guard     *split.Guard
-	path      string
-	offset    int64
-	bytesRead atomic.Int64
+	task       *Task // It is nil in the client.
+	readsAgain bool  // Another stage reads the same records, and deals with the bad ones.
+	guard      *split.Guard
+	path       string
+	offset     int64
+	bytesRead  atomic.Int64
 }
 
 // Setting returns a setting's value, with its variables expanded, and whether it has one.
@@ -82,6 +83,10 @@ func (e *Env) At(path string, offset int64) { e.path, e.offset = path, offset }
 func (e *Env) Skip(cause error) error {
 	if e.task == nil {
 		return cause
+	}
+	if e.readsAgain {
+		e.task.Progress()
+		return nil
 	}
 	return e.task.Skip(cause)
 }

@@ -37,15 +37,18 @@ func (s Split) planned() split.Split {
 // Measure returns the size of an input's splits, for a job whose shape depends on that. The input that it returns
 // reads exactly what was measured. The client builds such a job twice, and the size is 0 the first time.
 // Both builds must measure the same inputs in the same order.
+//
+// If several stages read the result, the first of them alone counts and reports the input's bad records.
 func Measure[K, V any](j *Job, in Input[K, V]) (Input[K, V], int64) {
 	place := len(j.plan.Measured)
 	j.plan.Measured = append(j.plan.Measured, plannedSplits(in))
-	return measured[K, V]{Input: in, place: place}, j.plan.MeasuredSize(place)
+	return measured[K, V]{Input: in, place: place, readers: new(int)}, j.plan.MeasuredSize(place)
 }
 
 type measured[K, V any] struct {
 	Input[K, V]
-	place int
+	place   int
+	readers *int
 }
 
 func plannedSplits[K, V any](in Input[K, V]) func(context.Context, *plan.Env) ([]split.Split, error) {

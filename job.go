@@ -73,12 +73,16 @@ func (j *Job) AddArchive(path string) { j.plan.Archives = append(j.plan.Archives
 // any release.
 func (j *Job) Plan() *plan.Job { return &j.plan }
 
-// refuse keeps the first mistake in the job's description.
-func (j *Job) refuse(err error) { j.err = cmp.Or(j.err, err) }
+// Refuse makes the job fail before it starts, if err is not nil. It is for code that describes a part of a job and
+// has no error to return. The first mistake is kept.
+func (j *Job) Refuse(err error) { j.err = cmp.Or(j.err, err) }
+
+// Err returns the first mistake that has been found in the job's description so far.
+func (j *Job) Err() error { return j.err }
 
 func (j *Job) finish() error {
 	if len(j.stages) == 0 && len(j.exchanges) == 0 {
-		j.refuse(errors.New("it has nothing to do; call NewShuffle or MapOnly"))
+		j.Refuse(errors.New("it has nothing to do; call NewShuffle or MapOnly, or write the rows of a flow"))
 	}
 	for _, complete := range j.exchanges {
 		if j.err == nil {

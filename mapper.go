@@ -47,12 +47,17 @@ func orIdentityMapper[KI, VI, K, V any](j *Job, m Mapper[KI, VI, K, V]) Mapper[K
 	}
 	m, ok := any(identity).(Mapper[KI, VI, K, V])
 	if !ok {
-		j.refuse(fmt.Errorf("a nil mapper cannot turn (%T, %T) into (%T, %T)", *new(KI), *new(VI), *new(K), *new(V)))
+		j.Refuse(fmt.Errorf("a nil mapper cannot turn (%T, %T) into (%T, %T)", *new(KI), *new(VI), *new(K), *new(V)))
 	}
 	return m
 }
 
 func addInput[K, V any](j *Job, in Input[K, V], body func(*Task, iter.Seq2[K, V]) error) {
+	readsAgain := false
+	if m, ok := in.(measured[K, V]); ok {
+		*m.readers++
+		readsAgain = *m.readers > 1
+	}
 	j.plan.Inputs = append(j.plan.Inputs, plan.Input{
 		Splits: plannedSplits(in),
 		Map: func(a *plan.Attempt, collect record.Collector) error {
@@ -60,7 +65,7 @@ func addInput[K, V any](j *Job, in Input[K, V], body func(*Task, iter.Seq2[K, V]
 			t.collect = collect
 			t.input = splitEnv(a.Ctx, &a.Env, a.Split)
 			t.input.task, t.input.attempt, t.env.guard = t, a, t.input.guard
-			t.skipped = j.skipped
+			t.skipped, t.input.readsAgain = j.skipped, readsAgain
 			r := &splitReader[K, V]{task: t, in: in}
 			err := t.run(func() error { return body(t, r.all) })
 			r.publish()

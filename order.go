@@ -36,12 +36,27 @@ func ByFields[K any](names ...string) Order[K] {
 			return keyorder.Order{}, errors.New("ByFields needs keys with a Struct codec; use By")
 		}
 		cut, err := keys.leading(names)
-		return keyorder.Order{
-			Order:   record.Order{Compare: func(a, b []byte) int { return bytes.Compare(cut(a), cut(b)) }},
-			Hash:    func(key []byte) int32 { return writable.HashBytes(cut(key)) },
-			Natural: true,
-		}, err
+		return byLeadingBytes(cut), err
 	}}
+}
+
+// ByPrefix orders keys by the first bytes of their encoding, as many as length says. Their codec must come from
+// [NewCodec], and no prefix may begin with another. Like [ByFields], it decodes nothing.
+func ByPrefix[K any](length func(encoded []byte) int) Order[K] {
+	return Order[K]{func(keys *Codec[K]) (keyorder.Order, error) {
+		if keys.order.Layout != record.Raw {
+			return keyorder.Order{}, errors.New("ByPrefix needs keys with a codec from NewCodec; use By")
+		}
+		return byLeadingBytes(func(key []byte) []byte { return key[:length(key)] }), nil
+	}}
+}
+
+func byLeadingBytes(cut func(key []byte) []byte) keyorder.Order {
+	return keyorder.Order{
+		Order:   record.Order{Compare: func(a, b []byte) int { return bytes.Compare(cut(a), cut(b)) }},
+		Hash:    func(key []byte) int32 { return writable.HashBytes(cut(key)) },
+		Natural: true,
+	}
 }
 
 // Compare orders keys by a function that returns a negative number, zero or a positive number.

@@ -59,11 +59,11 @@ func openOutput[K, V any](t *Task, out Output[K, V], count func(int64)) (emit fu
 	a := t.attempt
 	defer t.failOnPanic()
 	if t.combining {
-		t.abort(errCombinerWrites)
+		t.Abort(errCombinerWrites)
 	}
 	w, err := out.Open(t)
 	if err != nil {
-		t.abort(err)
+		t.Abort(err)
 	}
 	if a.Observe != nil {
 		w = observedWriter[K, V]{w, a.Observe}
@@ -82,7 +82,7 @@ func openOutput[K, V any](t *Task, out Output[K, V], count func(int64)) (emit fu
 	return func(key K, value V) {
 		calls.enter()
 		if err := w.Write(key, value); err != nil {
-			t.abort(err)
+			t.Abort(err)
 		}
 		if pending++; a.Ticked(&seen) || counters.Due(pending, published) {
 			publish()
@@ -112,8 +112,11 @@ var errProbed = plan.NoRetry(errors.New("the task called emit, but its records m
 
 // writeOutput runs body with its stage's output.
 func writeOutput[K, V any](t *Task, s *Stage, out Output[K, V], records counters.ID, body func(emit func(K, V)) error) error {
+	if a, ok := out.(adapted[K, V]); ok {
+		return a.write(t, s, records, body)
+	}
 	if t.attempt.To != s.planned.To {
-		return body(func(K, V) { t.abort(errProbed) })
+		return body(func(K, V) { t.Abort(errProbed) })
 	}
 	if f, ok := out.(feeder[K, V]); ok {
 		shuffle, _ := f.feeds()

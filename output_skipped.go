@@ -26,7 +26,7 @@ type Skipped struct {
 //	bobbin.SkipTo(j, jsonio.Output[bobbin.Skipped](p.Bad))
 func SkipTo(j *Job, out Output[struct{}, Skipped]) {
 	if j.skipped != nil {
-		j.refuse(errors.New("a job has one SkipTo"))
+		j.Refuse(errors.New("a job has one SkipTo"))
 	}
 	j.skipped = AddOutput(j, out)
 	if _, set := j.Setting(plan.SkipLimit); !set {

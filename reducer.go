@@ -196,7 +196,7 @@ func Reduce[K, V, KO, VO any](s *Shuffle[K, V], out Output[KO, VO], r Reducer[K,
 	if isNil {
 		var ok bool
 		if r, ok = any(Reducer[K, V, K, V](s.defaultReducer)).(Reducer[K, V, KO, VO]); !ok {
-			j.refuse(fmt.Errorf("a nil reducer cannot turn (%T, %T) into (%T, %T)", *new(K), *new(V), *new(KO), *new(VO)))
+			j.Refuse(fmt.Errorf("a nil reducer cannot turn (%T, %T) into (%T, %T)", *new(K), *new(V), *new(KO), *new(VO)))
 		}
 	}
 	s.output, s.nilReducer = out, s.nilReducer || isNil

@@ -61,7 +61,7 @@ type Shuffle[K, V any] struct {
 // NewShuffle adds a shuffle of keys and values of the given codecs to a job. Call [Map] for each input, and then [Reduce].
 func NewShuffle[K, V any](j *Job, keys Codec[K], values Codec[V]) *Shuffle[K, V] {
 	s := &Shuffle[K, V]{job: j, keys: keys, values: values}
-	j.refuse(cmp.Or(keys.check(), values.check()))
+	j.Refuse(cmp.Or(keys.check(), values.check()))
 	j.exchanges = append(j.exchanges, s.complete)
 	s.addExchange()
 	return s
@@ -224,7 +224,7 @@ func (s *Shuffle[K, V]) encoder(calls *callCheck, collect func(key, value []byte
 		calls.enter()
 		keyBytes, valueBytes = encodeKey(keyBytes[:0], key), encodeValue(valueBytes[:0], value)
 		if err := collect(keyBytes, valueBytes); err != nil {
-			t.abort(err)
+			t.Abort(err)
 		}
 		if a.Ticked(&seen) {
 			t.abortIfCancelled()

@@ -75,7 +75,7 @@ func plainEmitter[K, V any](b *plainBatch[V], encodeKey func([]byte, K) []byte) 
 		} else {
 			b.single = value
 			if err := b.collect.Record(keyBytes, memoryOf(&b.single, 1)); err != nil {
-				t.abort(err)
+				t.Abort(err)
 			}
 		}
 		b.calls.leave()
@@ -112,7 +112,7 @@ func (b *plainBatch[V]) flush() {
 	b.count, b.limit = 0, min(b.limit+1+b.limit/16, plainBatchSize)
 	b.calls.enter()
 	if err := b.collect.Short(b.keys[:n], memoryOf(&b.values[0], n)); err != nil {
-		b.calls.task.abort(err)
+		b.calls.task.Abort(err)
 	}
 	b.calls.task.abortIfCancelled()
 	b.calls.leave()

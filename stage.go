@@ -2,6 +2,7 @@ package bobbin
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/bobbin-mr/bobbin/internal/job/graph"
@@ -29,6 +30,12 @@ var errNotMainOutput = errors.New("a shuffle or a broadcast must be given straig
 	"since a stage feeds only one; to feed two from one shuffle, call Reduce twice")
 
 func addStage[K, V any](j *Job, planned graph.Stage, out Output[K, V]) *Stage {
+	if a, ok := out.(adapted[K, V]); ok {
+		return a.addStage(j, planned)
+	}
+	if len(j.stages) == graph.MaxStages {
+		j.Refuse(fmt.Errorf("it has more than %d stages; run it as several jobs", graph.MaxStages))
+	}
 	planned.To = graph.None
 	if f, ok := out.(feeder[K, V]); ok {
 		var shuffle *Shuffle[K, V]
@@ -44,7 +51,7 @@ func addStage[K, V any](j *Job, planned graph.Stage, out Output[K, V]) *Stage {
 
 func (j *Job) mustOwn(owner *Job) {
 	if owner != j {
-		j.refuse(errors.New("it uses a shuffle or a stage of another build; make them all inside the function given to Define"))
+		j.Refuse(errors.New("it uses a shuffle or a stage of another build; make them all inside the function given to Define"))
 	}
 }
 

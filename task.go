@@ -11,6 +11,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/job/record"
+	"github.com/bobbin-mr/bobbin/internal/storage/scratch"
 )
 
 // A Task is one attempt at a map or reduce, as its mapper, combiner or reducer sees it.
@@ -26,6 +27,8 @@ type Task struct {
 	writers     []func() error
 	callChecks  []*callCheck
 	openFiles   atomic.Int64
+	wrapError   func(error) error
+	spilled     *scratch.File
 }
 
 func newTask(a *plan.Attempt) *Task {
@@ -128,6 +131,9 @@ func (t *Task) run(body func() error) (err error) {
 		// Whatever stopped the attempt is the cause of anything that the job's code says afterwards.
 		if cause := context.Cause(t.attempt.Ctx); cause != nil && !errors.Is(err, cause) {
 			err = cause
+		}
+		if err != nil && t.wrapError != nil {
+			err = t.wrapError(err)
 		}
 	}()
 	defer record.Recover(&err)

@@ -11,12 +11,15 @@ import (
 // though, so the attempt must fail all the same. Every function that the engine lends to the job's code therefore
 // defers failOnPanic or, if it runs for each record and a defer would cost too much, uses a callCheck.
 
-// abort fails the attempt, and unwinds the job's code from a function that has no error result.
-func (t *Task) abort(err error) { panic(record.Abort{Err: t.attempt.Fail(err)}) }
+// Abort fails the attempt, and unwinds the job's code by a panic. It is for a function that has no error result.
+func (t *Task) Abort(err error) { panic(record.Abort{Err: t.attempt.Fail(err)}) }
+
+// WrapError has the attempt's error, whatever its source, pass through wrap, which can add what the task was doing.
+func (t *Task) WrapError(wrap func(error) error) { t.wrapError = wrap }
 
 func (t *Task) abortIfCancelled() {
 	if err := context.Cause(t.attempt.Ctx); err != nil {
-		t.abort(err)
+		t.Abort(err)
 	}
 }
 
@@ -53,4 +56,4 @@ func (c *callCheck) enter() {
 func (c *callCheck) leave() { c.inside = false }
 
 //go:noinline // so that enter is small enough to be inlined
-func (c *callCheck) abort() { c.task.abort(errUnfinished) }
+func (c *callCheck) abort() { c.task.Abort(errUnfinished) }

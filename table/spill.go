@@ -1,11 +1,6 @@
 package table
 
-import (
-	"bufio"
-	"fmt"
-	"os"
-	"slices"
-)
+import "github.com/bobbin-mr/bobbin/internal/storage/scratch"
 
 // A spill holds any number of queues of bytes, in bounded memory and one local file.
 type spill struct {
@@ -13,19 +8,13 @@ type spill struct {
 
 	filled []*queue
 	held   int
-	file   *os.File
-	size   int64
+	file   scratch.File
 }
 
 // A queue has its oldest bytes in the file.
 type queue struct {
-	extents []extent
-	newest  []byte
-}
-
-type extent struct {
-	offset int64
-	length int
+	pieces []scratch.Piece
+	newest []byte
 }
 
 func (s *spill) add(q *queue, record []byte) error {
@@ -36,41 +25,23 @@ func (s *spill) add(q *queue, record []byte) error {
 	if s.held += len(record); s.held < s.memory {
 		return nil
 	}
-	if err := s.flush(); err != nil {
-		return fmt.Errorf("keeping a table's records on the local disk: %w", err)
+	for _, q := range s.filled {
+		piece, err := s.file.Put(q.newest)
+		if err != nil {
+			return err
+		}
+		q.pieces, q.newest = append(q.pieces, piece), nil
 	}
+	s.filled, s.held = s.filled[:0], 0
 	return nil
 }
 
-func (s *spill) flush() (err error) {
-	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "table"); err != nil {
-			return err
-		}
-		// With no name, the file goes away however the task ends.
-		if err := os.Remove(s.file.Name()); err != nil {
-			return err
-		}
-	}
-	w := bufio.NewWriterSize(s.file, 128<<10)
-	for _, q := range s.filled {
-		if _, err := w.Write(q.newest); err != nil {
-			return err
-		}
-		q.extents = append(q.extents, extent{offset: s.size, length: len(q.newest)})
-		s.size, q.newest = s.size+int64(len(q.newest)), nil
-	}
-	s.filled, s.held = s.filled[:0], 0
-	return w.Flush()
-}
-
 // drain passes a queue's bytes on in their order, in pieces that hold whole records. Nothing may be added afterwards.
-func (s *spill) drain(q *queue, take func(records []byte) error) error {
+func (s *spill) drain(q *queue, take func(records []byte) error) (err error) {
 	var piece []byte
-	for _, e := range q.extents {
-		piece = slices.Grow(piece[:0], e.length)[:e.length]
-		if _, err := s.file.ReadAt(piece, e.offset); err != nil {
-			return fmt.Errorf("reading a table's records back from the local disk: %w", err)
+	for _, at := range q.pieces {
+		if piece, err = s.file.Get(piece, at); err != nil {
+			return err
 		}
 		if err := take(piece); err != nil {
 			return err
@@ -80,8 +51,4 @@ func (s *spill) drain(q *queue, take func(records []byte) error) error {
 	return take(piece)
 }
 
-func (s *spill) close() {
-	if s.file != nil {
-		_ = s.file.Close() // The file has no name, so nothing can be lost.
-	}
-}
+func (s *spill) close() { s.file.Close() }

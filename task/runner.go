@@ -40,6 +40,7 @@ type caller interface {
 func (r *runner) newAttempt(assign *umbilical.Assign) *attempt {
 	a := &attempt{runner: r, assign: assign, granted: make(chan struct{}, 1)}
 	a.ID, a.Split, a.To, a.Load = assign.Attempt, assign.Split, assign.To, a.load
+	a.Memory = r.tuning.SortBytes / 6 // The heap has about as much room as the sort, and a growing table needs it twice.
 	a.Ctx, a.Cancel = context.WithCancelCause(context.Background())
 	a.Env = plan.Env{Conf: r.conf.Clone(), FS: r.fs, OutputDirs: r.job.OutputDirs}
 	a.Warn = func(message string) { slog.Warn(message, "attempt", a.ID) }

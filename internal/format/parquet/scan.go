@@ -89,7 +89,7 @@ func (s *Scanner) Batches(group int) iter.Seq2[*column.Vector, error] {
 
 func (s *Scanner) closeSpill() {
 	if s.spill != nil {
-		_ = s.spill.file.Close() // It has no name any more, so nothing can be lost.
+		s.spill.file.Close()
 		s.spill = nil
 	}
 }
@@ -138,11 +138,9 @@ func (s *Scanner) loadPages(rows int) (int, error) {
 	return rows, err
 }
 
-func (s *Scanner) moveToDisk(c *cursor, pieceBytes int) (err error) {
+func (s *Scanner) moveToDisk(c *cursor, pieceBytes int) error {
 	if s.spill == nil {
-		if s.spill, err = newSpill(); err != nil {
-			return err
-		}
+		s.spill = new(spill)
 	}
 	return c.spillRest(s.spill, min(pieceBytes, 1<<20))
 }

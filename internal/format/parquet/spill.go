@@ -1,54 +1,24 @@
 package parquet
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"os"
 	"unsafe"
 
 	"github.com/bobbin-mr/bobbin/internal/format/column"
+	scratchfile "github.com/bobbin-mr/bobbin/internal/storage/scratch"
 )
 
 // A spill is a temporary file for the columns whose pages do not fit in memory beside those of the others.
-// It holds their decoded entries in small pieces. They are encrypted with a key that only this process has,
-// because a table may be one that must not lie on a node's disk in the clear.
+// It holds their decoded entries in small pieces.
 type spill struct {
-	file   *os.File
-	size   int64
-	cipher cipher.AEAD
+	file   scratchfile.File
 	buffer []byte
 }
 
 // A piece is the place of some of one column's entries in the spill.
 type piece struct {
-	offset        int64
-	size, entries int
+	at      scratchfile.Piece
+	entries int
 }
-
-func newSpill() (*spill, error) {
-	key := make([]byte, 16)
-	rand.Read(key)
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	s := new(spill)
-	if s.cipher, err = cipher.NewGCM(block); err != nil {
-		return nil, err
-	}
-	if s.file, err = os.CreateTemp("", "parquet"); err != nil {
-		return nil, err
-	}
-	if err := os.Remove(s.file.Name()); err != nil {
-		return nil, errors.Join(err, s.file.Close())
-	}
-	return s, nil
-}
-
-func (p piece) nonce() []byte { return le.AppendUint64(make([]byte, 4, 12), uint64(p.offset)) }
 
 func memoryOf[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0])))
@@ -67,24 +37,17 @@ func (s *spill) write(entries int, rep, def []uint8, v *column.Vector) (piece, e
 	b := appendSlice(appendSlice(s.buffer[:0], rep), def)
 	b = appendSlice(appendSlice(appendSlice(b, v.Ints), v.Nanos), v.Floats)
 	b = appendSlice(appendSlice(b, v.Data), v.Offsets)
-	p := piece{offset: s.size, entries: entries}
-	s.buffer = s.cipher.Seal(b[:0], p.nonce(), b, nil)
-	p.size, s.size = len(s.buffer), s.size+int64(len(s.buffer))
-	if _, err := s.file.Write(s.buffer); err != nil {
-		return p, fmt.Errorf("the columns do not fit in memory together, and cannot be kept on disk: %w", err)
-	}
-	return p, nil
+	at, err := s.file.Put(b)
+	s.buffer = b
+	return piece{at: at, entries: entries}, err
 }
 
 func (s *spill) read(p piece, to *page) error {
-	s.buffer = resize(s.buffer, p.size)
-	if _, err := s.file.ReadAt(s.buffer, p.offset); err != nil {
+	b, err := s.file.Get(s.buffer, p.at)
+	if err != nil {
 		return err
 	}
-	b, err := s.cipher.Open(s.buffer[:0], p.nonce(), s.buffer, nil)
-	if err != nil {
-		return fmt.Errorf("%s has been damaged: %w", s.file.Name(), err)
-	}
+	s.buffer = b
 	v := &to.values
 	b = cutSlice(cutSlice(b, &to.rep), &to.def)
 	b = cutSlice(cutSlice(cutSlice(b, &v.Ints), &v.Nanos), &v.Floats)

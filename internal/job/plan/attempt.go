@@ -23,6 +23,7 @@ type Attempt struct {
 	Split    split.Split
 	Counters counters.Set
 	To       int // The attempt writes to this exchange, or to graph.None.
+	Memory   int // The job's own tables may take so many bytes.
 	// Load returns what load makes of all the records of an exchange that the attempt may read whole. A worker keeps
 	// that for later attempts, under the number of the loader.
 	Load func(exchange, loader int, load func(record.Stream) (any, error)) (any, error)

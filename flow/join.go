@@ -1,0 +1,211 @@
+package flow
+
+import (
+	"iter"
+	"reflect"
+
+	"github.com/bobbin-mr/bobbin"
+)
+
+// Join gives what f makes of each pair of rows with equal keys.
+//
+// The side that looks smaller is made first. If it turns out small, it is broadcast, and the other side is never
+// shuffled. Otherwise both are sorted and merged, and the rows of a hot key are shared among several reducers.
+func Join[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(L, R) U) Rows[U] {
+	s := newStep("Join")
+	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[U]()}
+	var out U
+	j.pair = func(l, r row) row { out = f(*(*L)(l), *(*R)(r)); return row(&out) }
+	if j.probe.size.smallerThan(j.build.size) {
+		j.probe, j.build = j.build, j.probe
+		j.pair = func(r, l row) row { out = f(*(*L)(l), *(*R)(r)); return row(&out) }
+	}
+	return Rows[U]{j.node(j.probe.size.joined(j.build.size))}
+}
+
+// LeftJoin is [Join] that also keeps each left row that has no match, for which f gets nil.
+// Only the right side can be broadcast, and only the left side's hot keys can be shared.
+func LeftJoin[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(L, *R) U) Rows[U] {
+	s := newStep("LeftJoin")
+	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[U](), keepsProbe: true}
+	var out U
+	j.pair = func(l, r row) row { out = f(*(*L)(l), ownPointer[R](r)); return row(&out) }
+	return Rows[U]{j.node(j.probe.size)}
+}
+
+// FullJoin is [Join] that also keeps the rows of both sides that have no match. It always shuffles both.
+func FullJoin[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(*L, *R) U) Rows[U] {
+	s := newStep("FullJoin")
+	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[U]()}
+	j.keepsProbe, j.keepsBuild = true, true
+	var out U
+	j.pair = func(l, r row) row { out = f(ownPointer[L](l), ownPointer[R](r)); return row(&out) }
+	return Rows[U]{j.node(j.probe.size.plus(j.build.size))}
+}
+
+// SemiJoin keeps the left rows that have a match on the right, each once, as SQL's EXISTS does.
+func SemiJoin[K, L, R any](left Keyed[K, L], right Keyed[K, R]) Rows[L] {
+	s := newStep("SemiJoin")
+	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[L]()}
+	return Rows[L]{j.node(j.probe.size.joined(j.build.size))}
+}
+
+// AntiJoin keeps the left rows that have no match on the right, as SQL's NOT EXISTS does.
+func AntiJoin[K, L, R any](left Keyed[K, L], right Keyed[K, R]) Rows[L] {
+	s := newStep("AntiJoin")
+	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[L](), keepsProbe: true}
+	return Rows[L]{j.node(j.probe.size.keeping(shrinkage))}
+}
+
+// ownPointer returns a pointer that the user's function may keep.
+func ownPointer[T any](r row) *T {
+	if r == nil {
+		return nil
+	}
+	return new(*(*T)(r))
+}
+
+// A join has a build side, which is written first and held while the rows of the probe side pass it.
+type join struct {
+	step         *step
+	probe, build keyed
+	rowType      reflect.Type
+	// pair makes a result of two rows, of which one may be nil. If pair itself is nil, the join only tests for a match.
+	pair func(probe, build row) row
+	// These say whether rows with no match are kept.
+	keepsProbe, keepsBuild bool
+
+	probes, builds   cell
+	onProbe, onBuild *doing
+}
+
+// A tag ends the key of each record in a join's shuffle, so that a key's build rows come just before its probe rows.
+const (
+	buildTag = iota
+	probeTag
+	nullBuildTag
+	nullProbeTag
+)
+
+func (j *join) node(size estimate) *node {
+	j.probes, j.onProbe, j.onBuild = j.probe.newCell(j.step), j.step.onRow(j.probe.rowType), j.step.onRow(j.build.rowType)
+	if j.pair != nil {
+		j.builds = j.build.newCell(j.step)
+	}
+	var n *node
+	if j.keepsBuild {
+		n = j.probe.shuffled(j.step, j.rowType, size, func(to *shuffle) {
+			to.Partition = partitionUntagged
+			j.build.end(j.step, to, j.writeBuild)
+			j.probe.end(j.step, to, func(t *task, rows producer) { j.writeProbe(t, rows, t.emit) })
+		}, j.merge)
+	} else {
+		n = j.probe.derive(j.rowType, size, j.addStages)
+	}
+	n.adopt(j.step, j.build.node)
+	return n
+}
+
+func partitionUntagged(key []byte, n int) int { return partitionOf(key[:len(key)-1], n) }
+
+// addStages gives the sink both ways of joining. The job picks one for each probing stage, once it has the build side.
+func (j *join) addStages(to sink) {
+	both := bobbin.NewJoin(j.probe.job, raw, raw)
+	both.Shuffle.Partition = partitionUntagged
+	both.DivideProbe, both.DivideBuild = true, j.pair != nil && !j.keepsProbe
+	load := bobbin.Load(both.Build, func(t *bobbin.Task, records iter.Seq2[[]byte, []byte]) (*index, error) {
+		return newIndex(t, records, 1)
+	})
+	j.build.end(j.step, both.Build, j.writeBuild)
+
+	probing := to.after(j.step, func(t *task, rows producer, next func(row)) { j.lookUp(t, load(t.Task), rows, next) })
+	lookUp := probing.consume
+	probing.joins = append([]*bobbin.Join[[]byte, []byte]{both}, to.joins...)
+	probing.consume = func(t *task, rows producer) {
+		if emit := both.Probe(t.Task); emit != nil {
+			j.writeProbe(t, rows, emit)
+		} else {
+			lookUp(t, rows)
+		}
+	}
+	j.probe.feed(probing)
+	addReducers(j.step, both.Shuffle, to, j.merge)
+}
+
+func (j *join) writeBuild(t *task, rows producer) {
+	if j.pair != nil {
+		j.build.writeTagged(t, rows, t.emit, side{rows: j.builds, doing: j.onBuild, tag: buildTag, keepsNull: j.keepsBuild})
+		return
+	}
+	j.build.distinctKeys(t, rows, func(key []byte) {
+		if !j.build.codec.Null {
+			t.emit(append(key, buildTag), nil)
+		}
+	})
+}
+
+func (j *join) writeProbe(t *task, rows producer, emit func(key, value []byte)) {
+	j.probe.writeTagged(t, rows, emit, side{rows: j.probes, doing: j.onProbe, tag: probeTag, keepsNull: j.keepsProbe})
+}
+
+type side struct {
+	rows      cell
+	doing     *doing
+	tag       byte
+	keepsNull bool
+}
+
+func (k keyed) writeTagged(t *task, rows producer, emit func(key, value []byte), s side) {
+	var (
+		key, value []byte
+		nulls      uint16
+	)
+	rows(func(in row) {
+		k.codec.Null = false
+		if key = append(k.appendKey(t, key[:0], in), s.tag); k.codec.Null {
+			if !s.keepsNull {
+				return
+			}
+			nulls++ // NULL is often the hottest key, and its rows need not meet.
+			key = append(key[:0], byte(nulls>>8), byte(nulls), s.tag+nullBuildTag)
+		}
+		t.begin(s.doing, in)
+		value = s.rows.codec.Append(value[:0], in)
+		emit(key, value)
+	})
+}
+
+// lookUp joins rows with a build side that was broadcast. A NULL key finds nothing, since none was written.
+func (j *join) lookUp(t *task, x *index, rows producer, next func(row)) {
+	var (
+		key []byte
+		p   pulse
+	)
+	rows(func(in row) {
+		key = j.probe.appendKey(t, key[:0], in)
+		m, found := x.find(key)
+		switch {
+		case !found:
+			if j.keepsProbe {
+				j.unmatched(t, in, next)
+			}
+		case j.pair == nil:
+			if !j.keepsProbe {
+				next(in)
+			}
+		default:
+			for ; found; found = x.next(&m) {
+				t.begin(j.onProbe, in)
+				next(j.pair(in, j.builds.load(m.value)))
+				p.beat(t)
+			}
+		}
+	})
+}
+
+func (j *join) unmatched(t *task, probe row, next func(row)) {
+	if t.begin(j.onProbe, probe); j.pair != nil {
+		probe = j.pair(probe, nil)
+	}
+	next(probe)
+}

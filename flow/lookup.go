@@ -1,0 +1,101 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"reflect"
+	"sync"
+
+	"github.com/bobbin-mr/bobbin"
+)
+
+// A Table holds keyed rows in the memory of each task that uses it, where functions can look them up.
+// It may take a third of a task's memory at most. For more, use a join.
+type Table[K, T any] struct {
+	*lookup
+	by        keyed
+	rows      cell
+	key       K
+	keyBuffer []byte
+}
+
+// A lookup is a broadcast that some stages read.
+type lookup struct {
+	step      *step
+	broadcast func() *bobbin.Broadcast[[]byte, []byte]
+	load      func(*bobbin.Task) *index
+
+	task  *bobbin.Task // It is nil unless this attempt's stage reads the broadcast.
+	index *index
+}
+
+// AnyTable is a [Table] of any types.
+type AnyTable interface{ table() *lookup }
+
+func (l *lookup) table() *lookup { return l }
+
+var errHugeTable = errors.New("a table or the broadcast side of a join has more than 4 GB")
+
+// Lookup makes a table of the rows. Give it to [Rows.Using] before the step whose function looks into it.
+func Lookup[K, T any](k Keyed[K, T]) *Table[K, T] {
+	s := newStep("Lookup")
+	by, l := k.unsorted(s), &lookup{step: s}
+	layout := by.newLayout(s, false)
+	l.broadcast = sync.OnceValue(func() *bobbin.Broadcast[[]byte, []byte] {
+		b := bobbin.NewBroadcast(by.job, raw, raw)
+		by.end(s, b, func(t *task, rows producer) { rows(func(in row) { t.emit(layout.encode(t, in)) }) })
+		l.load = bobbin.Load(b, func(t *bobbin.Task, records iter.Seq2[[]byte, []byte]) (*index, error) {
+			return newIndex(t, records, 0)
+		})
+		return b
+	})
+	return &Table[K, T]{lookup: l, by: by, rows: by.newCell(s)}
+}
+
+// Using lets the functions of all later steps look into the tables.
+func (r Rows[T]) Using(tables ...AnyTable) Rows[T] {
+	n := r.node()
+	using := n.derive(n.rowType, n.size, n.feed)
+	for _, t := range tables {
+		using.tables = union(using.tables, []*lookup{t.table()})
+	}
+	return Rows[T]{using}
+}
+
+func (l *lookup) loaded() *index {
+	if l.task == nil {
+		panic(fmt.Errorf("the table of %v is not in this task; give it to Using before the step that looks into it", l.step))
+	}
+	if l.index == nil {
+		l.index = l.load(l.task)
+	}
+	return l.index
+}
+
+// Get returns the row of a key, if there is one. If the key has several, the job fails.
+// Call it only on the goroutine of a step's function.
+func (t *Table[K, T]) Get(key K) (value T, found bool) {
+	x := t.loaded()
+	t.key = key
+	t.keyBuffer = t.by.codec.Append(t.keyBuffer[:0], row(&t.key))
+	m, found := x.find(t.keyBuffer)
+	if !found {
+		return value, false
+	}
+	if value = *(*T)(t.rows.load(m.value)); x.next(&m) {
+		t.task.Abort(fmt.Errorf("the table of %v has several rows for the key %s; keep one with Top(1), or use a join",
+			t.step, show(reflect.ValueOf(&t.key))))
+	}
+	return value, true
+}
+
+// All yields every row with its key, in the order of the keys.
+func (t *Table[K, T]) All() iter.Seq2[K, T] {
+	return func(yield func(K, T) bool) {
+		t.loaded().all(func(key, value []byte) bool {
+			t.by.codec.Decode(key, row(&t.key))
+			return yield(t.key, *(*T)(t.rows.load(value)))
+		})
+	}
+}
