@@ -126,6 +126,7 @@ func (r *runner) runTasks(id ids.Job, how combining, first, made *outcome) (err 
 		Env: r.env, Dir: tempDir(r.t), Trial: how != once,
 		Adjust: func(a *plan.Attempt, job *plan.Job) {
 			a.SpoilBorrowed, a.Observe = true, made.records.recorder(fmt.Sprint(a.ID.Task.Kind, " ", a.ID.Task.Index))
+			a.Memory = how.memory(a.Memory)
 			r.makeUnkind(job, how)
 		},
 	}

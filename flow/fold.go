@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"reflect"
 	"unsafe"
 
@@ -20,10 +21,18 @@ type number interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
 }
 
-// Sum adds up a number for each key.
+// Sum adds up a number for each key. If a sum of integers does not fit their type, the job fails.
 func Sum[K, T any, N number](k Keyed[K, T], amount func(T) N) Rows[Pair[K, N]] {
 	s := newStep("Sum")
-	return Rows[Pair[K, N]]{fold[K](s, k.unsorted(s), amount, bobbin.Add[N])}
+	return Rows[Pair[K, N]]{fold[K](s, k.unsorted(s), amount, add[N])}
+}
+
+func add[N number](a, b N) N {
+	sum := a + b
+	if b > 0 && sum < a || b < 0 && sum > a {
+		panic(fmt.Sprintf("the sum does not fit %T; convert the numbers to a wider type", sum))
+	}
+	return sum
 }
 
 // Count counts the rows of each key.

@@ -1,0 +1,53 @@
+package flow
+
+import (
+	"fmt"
+	"iter"
+	"reflect"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/bobbin-mr/bobbin"
+	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
+)
+
+// Save writes the rows to a new directory, from which [Load] gives them back exactly. It takes any type of row, and is
+// meant for passing rows between the jobs of a session. For files that other programs read, use [Rows.Write].
+func (r Rows[T]) Save(dir string) { save(newStep("Save"), r.node(), dir) }
+
+// Saved rows are SequenceFiles. Each value is a row, and each key is the format's version over a hash of the row's type.
+func stampOf(c *rowcodec.Codec) int32 {
+	return rowcodec.Version<<24 | int32(xxhash.Sum64String(c.Shape())>>40)
+}
+
+func save(s *step, n *node, dir string) {
+	codec := newCodec(n.job, s, n.rowType, rowcodec.Row)
+	stamp := stampOf(codec)
+	var encoded []byte
+	write(s, n, bobbin.SequenceFileOutput(dir, bobbin.Int, bobbin.Bytes), func(in row) (int32, []byte) {
+		encoded = codec.Append(encoded[:0], in)
+		return stamp, encoded
+	})
+}
+
+// Load gives the rows that [Rows.Save] wrote. T must have the same fields as it had then.
+func Load[T any](j *bobbin.Job, dir string) Rows[T] {
+	s := newStep("Load")
+	out := cell{codec: newCodec(j, s, reflect.TypeFor[T](), rowcodec.Row), at: row(new(T))}
+	stamp := stampOf(out.codec)
+	return read[T](j, s, savedInput(dir), func(t *task, records iter.Seq2[int32, []byte], next func(row)) {
+		records(func(saved int32, encoded []byte) bool {
+			if saved != stamp {
+				t.Abort(fmt.Errorf("%v: the file does not hold saved rows of the type %v, as it is now; save them again",
+					s, reflect.TypeFor[T]()))
+			}
+			next(out.load(encoded))
+			t.doing = nil
+			return !t.stopped
+		})
+	})
+}
+
+func savedInput(dir string) bobbin.Input[int32, []byte] {
+	return bobbin.SequenceFiles(bobbin.Int, bobbin.Bytes, dir)
+}
