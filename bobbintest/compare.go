@@ -108,6 +108,39 @@ func digits(number string) int {
 	return len(strings.TrimLeft(strings.Replace(mantissa, ".", "", 1), "-0"))
 }
 
+// sorted puts each source's records in an order that rounding does not change: by all else first, and then by their fractions.
+func (o output) sorted() output {
+	type keyed struct {
+		exact   string
+		rounded []float64
+		row     row
+	}
+	for _, rows := range o {
+		all := make([]keyed, len(rows))
+		for i, r := range rows {
+			k := keyed{row: r}
+			for _, f := range r {
+				k.exact += "\x00" + numbers.ReplaceAllStringFunc(f.text, func(number string) string {
+					if f.tolerance == 0 && !strings.ContainsAny(number, ".eE") {
+						return number
+					}
+					x, _ := strconv.ParseFloat(number, 64) // One that is out of range sorts as infinity.
+					k.rounded = append(k.rounded, float64(float32(x)))
+					return ""
+				})
+			}
+			all[i] = k
+		}
+		slices.SortFunc(all, func(a, b keyed) int {
+			return cmp.Or(cmp.Compare(a.exact, b.exact), slices.Compare(a.rounded, b.rounded))
+		})
+		for i := range all {
+			rows[i] = all[i].row
+		}
+	}
+	return o
+}
+
 // differences shows the first records in which two runs differ. It is empty if none do.
 func differences(a, b output, nameA, nameB string) string {
 	const most = 3

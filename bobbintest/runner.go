@@ -125,7 +125,7 @@ func (r *runner) runTasks(id ids.Job, how combining, first, made *outcome) (err 
 		Job: umbilical.Welcome{Job: id, Definition: r.name, Params: r.params, Graph: r.job.Graph, MemoryMB: memoryMB},
 		Env: r.env, Dir: tempDir(r.t), Trial: how != once,
 		Adjust: func(a *plan.Attempt, job *plan.Job) {
-			a.SpoilBorrowed, a.Observe = true, made.records.recorder(fmt.Sprint(a.ID.Task.Kind, " ", a.ID.Task.Index))
+			a.SpoilBorrowed, a.Observe = true, made.records.recorder(r.sourceOf(a.ID.Task))
 			a.Memory = how.memory(a.Memory)
 			r.makeUnkind(job, how)
 		},
@@ -164,7 +164,22 @@ func (r *runner) readFiles(made *outcome) error {
 	return nil
 }
 
+// sourceOf names what a task's records are compared as part of. In a job of several stages, the size of the data
+// decides which task writes a record, and combining changes that size.
+func (r *runner) sourceOf(task ids.Task) string {
+	if g := &r.job.Graph; !g.IsSimple() {
+		return fmt.Sprintf("stage %d, %s, once sorted", g.StageOf(task)+1, g.Stages[g.StageOf(task)].Name)
+	}
+	return fmt.Sprint(task.Kind, " ", task.Index)
+}
+
 func (r *runner) compare(how combining, first, later output) error {
+	if !r.job.Graph.IsSimple() {
+		if text := differences(first.sorted(), later.sorted(), "one run", "another"); text != "" {
+			return errors.New("the output depends on the order of records, or on how often they are folded or combined" + text)
+		}
+		return nil
+	}
 	if !r.combines {
 		if text := differences(first, later, "one run", "another"); text != "" {
 			return errors.New("the output changes from run to run, so a retried task would change it too" + text)

@@ -21,7 +21,9 @@ const (
 )
 
 // memory is what Task.Memory returns. Package flow combines for as long as that lasts, and spills a group beyond it.
-func (c combining) memory(usual int) int { return map[combining]int{never: 0, repeatedly: 512, once: usual}[c] }
+func (c combining) memory(usual int) int {
+	return map[combining]int{never: 0, repeatedly: 512, once: usual}[c]
+}
 
 // spillOften shrinks the sort buffer so that each map combines many small runs, and then combines the results.
 // The buffer holds a few records, or more if that would make too many files for a quick test.
