@@ -23,21 +23,23 @@ func (m *master) newPage() *page.Page {
 	if embedded, ok := m.driver.(*driver.Embedded); ok {
 		p.Logs = embedded.Logs.Of
 	}
+	if m.job.Session {
+		p.Latest = func() *page.Page { return m.currentJob().page }
+	}
 	return p
 }
 
-// servePage starts the current job's page, and makes its address known. The driver must not have started yet.
+// servePage starts the job's page, and makes its address known. The driver must not have started yet.
 func (m *master) servePage() (*http.Server, error) {
-	p := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { m.currentJob().page.ServeHTTP(w, r) })
 	server := &http.Server{ReadTimeout: time.Minute, WriteTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
 	var (
 		listener net.Listener
 		err      error
 	)
 	if yarn, ok := m.driver.(*driver.YARN); ok {
-		server.Handler, listener, err = m.behindProxy(p, yarn)
+		server.Handler, listener, err = m.behindProxy(m.page, yarn)
 	} else {
-		server.Handler, listener, err = m.onLoopback(p)
+		server.Handler, listener, err = m.onLoopback(m.page)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("starting the job's page: %w", err)
@@ -46,7 +48,7 @@ func (m *master) servePage() (*http.Server, error) {
 	return server, nil
 }
 
-func (m *master) behindProxy(p http.Handler, yarn *driver.YARN) (http.Handler, net.Listener, error) {
+func (m *master) behindProxy(p *page.Page, yarn *driver.YARN) (http.Handler, net.Listener, error) {
 	proxies, err := yarnsite.WebProxies(m.job.conf)
 	if err != nil {
 		return nil, nil, err
@@ -64,20 +66,21 @@ func (m *master) behindProxy(p http.Handler, yarn *driver.YARN) (http.Handler, n
 }
 
 // onLoopback keeps this machine's other users out by a path that they cannot guess.
-func (m *master) onLoopback(p http.Handler) (http.Handler, net.Listener, error) {
+func (m *master) onLoopback(p *page.Page) (http.Handler, net.Listener, error) {
 	listener, err := listen(driver.Loopback, nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	path := "/" + rand.Text()
-	m.server.Page("http://" + listener.Addr().String() + path + "/")
+	m.pageURL = "http://" + listener.Addr().String() + path + "/"
+	m.server.Page(m.pageURL)
 	return http.StripPrefix(path, p), listener, nil
 }
 
 // endPage shows the job's end to those who have its page open, and returns the page as a file if the client wants one.
 // It must come before the master unregisters, since YARN's proxy then sends viewers elsewhere.
 func (m *master) endPage() []byte {
-	m.currentJob().page.End()
+	m.page.End()
 	return m.pageFile()
 }
 

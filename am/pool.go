@@ -18,6 +18,7 @@ type pool struct {
 	alive   context.Context
 	abandon context.CancelCauseFunc
 	began   time.Time
+	pageURL string          // Only an embedded master knows this.
 	stops   chan sched.Stop // This holds the first request to end the application.
 
 	mu      sync.Mutex // This also guards the state of each job's master.

@@ -56,6 +56,7 @@ func (s *session) Submit(submission *umbilical.Submission) *server.Server {
 	if err != nil {
 		return s.refuse(sched.Failed, err.Error())
 	}
+	m.server.Page(s.pageURL)
 	select {
 	case s.jobs <- m:
 		s.latest = m

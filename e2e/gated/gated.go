@@ -32,6 +32,12 @@ var defaults = []string{
 	"mapreduce.job.reduce.slowstart.completedmaps=1",
 }
 
+// These settings choose another way to the same output.
+const (
+	ThreeStages = "gated.stages=true"
+	InSession   = "gated.session=true"
+)
+
 // A Job is one run.
 type Job struct {
 	Out    string    // This is the output directory.
@@ -191,8 +197,12 @@ func (j *Job) awaitSuccess() {
 		j.t.Fatalf("the client ended with %v", j.Client.ProcessState)
 	}
 	j.Ends("SUCCEEDED")
-	for _, name := range []string{"Map input records", "Reduce input records"} {
-		if got, want := j.Counter(name), j.shape.Maps*j.shape.Lines; got != want {
+	readers := map[string]int{"Map input records": 1, "Reduce input records": 1}
+	if slices.Contains(j.settings, ThreeStages) {
+		readers["Reduce input records"] = 2
+	}
+	for name, stages := range readers {
+		if got, want := j.Counter(name), stages*j.shape.Maps*j.shape.Lines; got != want {
 			j.t.Fatalf("%s=%d, not %d", name, got, want)
 		}
 	}

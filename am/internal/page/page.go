@@ -41,6 +41,8 @@ type Page struct {
 	LogScheme string // The NodeManagers' pages use this scheme, http or https.
 	// Logs returns what an embedded attempt has printed. It is nil on YARN.
 	Logs func(ids.Attempt) (stdout, stderr string)
+	// Latest is set for a session, whose page shows that of its latest job.
+	Latest func() *Page
 
 	viewers   viewers
 	rendering sync.Mutex // A view walks every task, so viewers take turns.
@@ -50,10 +52,11 @@ type Page struct {
 type view struct {
 	*Page
 	document
-	job    jobstatus.Job
-	stages []outline.Stage
-	now    time.Time
-	query  url.Values
+	job         jobstatus.Job
+	application jobstatus.Job // This is the session, if the job is in one.
+	stages      []outline.Stage
+	now         time.Time
+	query       url.Values
 }
 
 func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -105,12 +108,17 @@ func (p *Page) render(query url.Values, content func(*view) (found bool)) (body 
 	p.rendering.Lock()
 	defer p.rendering.Unlock()
 	defer p.viewers.noteRendering(time.Now())
-	v := &view{Page: p, job: p.Status.Job(), stages: outline.Of(p.Status.Graph(), p.Status.Stages()), query: query}
+	v := &view{Page: p, application: p.Status.Job(), query: query}
+	if v.job = v.application; p.Latest != nil {
+		v.Page = p.Latest()
+		v.job = v.Status.Job()
+	}
+	v.stages = outline.Of(v.Status.Graph(), v.Status.Stages())
 	v.now = cmp.Or(v.job.Finished, time.Now())
 	if v.header(); !content(v) {
 		return nil, false
 	}
-	if v.add("</main>"); v.job.State.Over() {
+	if v.add("</main>"); v.application.State.Over() {
 		return ownLinks().ReplaceAll(v.Bytes(), nil), false
 	}
 	v.add(`<script type="module">%s</script>`, script)
@@ -118,9 +126,9 @@ func (p *Page) render(query url.Values, content func(*view) (found bool)) (body 
 }
 
 func (v *view) chosen() (found bool) {
-	if v.job.State.Over() {
+	if v.application.State.Over() {
 		defer v.add(`<p id="ended" class="banner %s" role="status">The job has ended: %[1]s. This is its last page. %s</p>`,
-			lower(v.job.State), v.yarnLink())
+			lower(v.application.State), v.yarnLink())
 	}
 	switch v.query.Get("view") {
 	case "":
@@ -147,7 +155,7 @@ func (v *view) header() {
 	j := v.job
 	v.add(`<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">`)
 	v.add(`<title>%s · %s · %s</title><link rel="icon" href="data:,"><style>%s</style></head><body data-state="%[3]s">`,
-		j.Name, j.ID, lower(j.State), style)
+		j.Name, j.ID, lower(v.application.State), style)
 	v.add(`<header><nav><b>bobbin</b><a class="live" href="?">Overview</a><a class="live" href="?view=attempts">Attempts</a>` +
 		`<a class="live" href="?view=attempts&amp;state=FAILED">Failures</a>`)
 	if logs := v.logs(j.Master); logs != "" {
@@ -157,6 +165,9 @@ func (v *view) header() {
 	v.add(`<p id="lost" class="banner killed" role="status" hidden>The job's master does not answer, so this is its last news. %s</p>`,
 		v.yarnLink())
 	v.add(`<main><h1><span id="name">%s</span> %s</h1>`, j.Name, badge(j.State))
+	if j.ID != v.application.ID {
+		v.add(`<p class="dim">This is the latest job of the session %s.</p>`, v.application.ID)
+	}
 	v.add(`<p class="dim">%s · %s · queue %s · started %s · ran for %s`,
 		j.ID, j.User, j.Queue, j.Started.Format("2006-01-02 15:04:05 MST"), v.elapsed(j.Started, j.Finished))
 	if j.AppAttempt > 1 {

@@ -23,6 +23,13 @@ const (
 	Commit Gate = "commit" // It comes when a reducer has been allowed to commit.
 )
 
+// Only some kinds of job have these.
+const (
+	Middle  Gate = "middle"  // It comes after the first key of the second of three stages.
+	Between Gate = "between" // The client of a session waits here between its two jobs.
+	Copy    Gate = "copy"    // It is as Reduce, in the second job of a session.
+)
+
 // KeysBeforeReduce is enough output to have reached the DataNodes.
 const KeysBeforeReduce = 30_000
 

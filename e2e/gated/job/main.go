@@ -2,6 +2,9 @@
 //
 // It reads lines of a key and a number, and writes each key with the count and the sum of its numbers.
 // So a record that is lost or read twice changes the output.
+//
+// With -D gated.stages=true, a third stage stands between the maps and the reducers. With -D gated.session=true,
+// the job writes to a session's temporary directory, and a second job copies that to OUT. The output is the same.
 package main
 
 import (
@@ -18,11 +21,19 @@ import (
 type params struct {
 	Gates   gate.Dir
 	In, Out string
+	Stages  bool // The definition sets this.
 }
 
 var job = bobbin.Define("gated", func(j *bobbin.Job, p params) error {
 	s := bobbin.NewShuffle(j, bobbin.Text, bobbin.Long)
-	bobbin.Map(s, bobbin.Lines(p.In), p.parse)
+	first := s
+	if _, p.Stages = j.Setting("gated.stages"); p.Stages {
+		first = bobbin.NewShuffle(j, bobbin.Text, bobbin.Long)
+		// Each task of the last stage must need the output of all those before it.
+		first.Partition = func(key []byte, n int) int { return int(key[len(key)-2]) % n }
+		bobbin.Reduce(first, s, p.passOn)
+	}
+	bobbin.Map(first, bobbin.Lines(p.In), p.parse)
 	bobbin.Reduce(s, bobbin.TextOutput(p.Out, bobbin.Text, bobbin.Text), p.total)
 	return nil
 })
@@ -46,8 +57,26 @@ func (p params) parse(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func(
 	return nil
 }
 
+func (p params) passOn(t *bobbin.Task, groups bobbin.Groups[[]byte, int64], emit func([]byte, int64)) error {
+	first := true
+	for key, numbers := range groups {
+		for number := range numbers.All() {
+			emit(key, number)
+		}
+		if first {
+			if err := p.Gates.Pass(t, gate.Middle); err != nil {
+				return err
+			}
+			first = false
+		}
+	}
+	return nil
+}
+
 func (p params) total(t *bobbin.Task, groups bobbin.Groups[[]byte, int64], emit func(key, value []byte)) error {
-	t.OnCommit(func() error { return p.Gates.Pass(t, gate.Commit) })
+	if !p.Stages { // A task that has taken such a step cannot run again with other input.
+		t.OnCommit(func() error { return p.Gates.Pass(t, gate.Commit) })
+	}
 	written := 0
 	for key, numbers := range groups {
 		var count, sum int64
@@ -66,7 +95,11 @@ func (p params) total(t *bobbin.Task, groups bobbin.Groups[[]byte, int64], emit 
 
 func main() {
 	bobbin.Main(func(ctx context.Context, c *bobbin.Client, args []string) error {
-		_, err := job.Run(ctx, c, params{gate.Dir(args[0]), args[1], args[2]})
+		p := params{Gates: gate.Dir(args[0]), In: args[1], Out: args[2]}
+		if _, asked := c.Setting("gated.session"); asked {
+			return runSession(ctx, c, p)
+		}
+		_, err := job.Run(ctx, c, p)
 		return err
 	})
 }
