@@ -64,6 +64,7 @@ type Client struct {
 	files, archives []string
 	results         *result.File // It is nil unless the program's user has asked for one.
 	run             *submit.Run
+	standIn         submit.StandIn         // It is nil except in package bobbintest.
 	detached        atomic.Pointer[Handle] // RunOrDetach has left this job running.
 
 	sessions sync.Map        // The keys are the clients of the open sessions.
@@ -98,6 +99,7 @@ func NewClient(ctx context.Context, o Options) (*Client, error) {
 	return &Client{
 		conf: c, user: user, fs: fs.New(c, user), console: console.New(o.Progress),
 		files: slices.Clone(o.Files), archives: slices.Clone(o.Archives), results: results, run: new(submit.Run),
+		standIn: submit.StandInOf(ctx),
 	}, nil
 }
 

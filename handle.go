@@ -89,7 +89,7 @@ func (c *Client) record(describe func() result.Job) {
 }
 
 func (d *Def[P]) submit(ctx context.Context, c *Client, params P, mustWait bool) (*submit.Job, error) {
-	if err := cmp.Or(c.checkAttached(), checkInitialised()); err != nil {
+	if err := cmp.Or(c.checkAttached(), c.checkInitialised()); err != nil {
 		return nil, err
 	}
 	if err := d.explainIfAsked(ctx, c, params); err != nil {
@@ -98,6 +98,9 @@ func (d *Def[P]) submit(ctx context.Context, c *Client, params P, mustWait bool)
 	encoded, err := plan.EncodeParams(params)
 	if err != nil {
 		return nil, err
+	}
+	if c.standIn != nil {
+		return submit.RunOn(ctx, c.standIn, d.name, encoded)
 	}
 	return submit.Start(ctx, submit.Request{
 		Definition: d.name, Params: encoded, Conf: c.conf, User: c.user, MustWait: mustWait,

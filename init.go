@@ -20,8 +20,8 @@ import (
 
 var initialised atomic.Bool
 
-func checkInitialised() error {
-	if !initialised.Load() {
+func (c *Client) checkInitialised() error {
+	if !initialised.Load() && c.standIn == nil {
 		return errors.New("bobbin.Init was not called; make it the first call in main, or in TestMain")
 	}
 	return nil

@@ -27,14 +27,14 @@ import (
 // If c is a session already, the client that is returned shares it, and closing that client ends nothing.
 func (c *Client) Session(ctx context.Context) (*Client, error) {
 	explains, err := c.explains()
-	if err := errors.Join(err, c.checkAttached(), checkInitialised()); err != nil {
+	if err := errors.Join(err, c.checkAttached(), c.checkInitialised()); err != nil {
 		return nil, err
 	}
 	s := &Client{
 		conf: c.conf, user: c.user, fs: c.fs, console: c.console.Brief(), files: c.files, archives: c.archives,
-		results: c.results, run: c.run, parent: c, session: c.session,
+		results: c.results, run: c.run, standIn: c.standIn, parent: c, session: c.session,
 	}
-	if c.parent != nil || explains {
+	if c.parent != nil || c.standIn != nil || explains {
 		return s, nil
 	}
 	s.session, err = submit.OpenSession(ctx, submit.Request{
@@ -51,9 +51,12 @@ func (c *Client) Session(ctx context.Context) (*Client, error) {
 // does not exist yet, so that it can be a job's output. It is removed when the session ends, however that happens;
 // [Client.RemoveAll] frees its space sooner. TempDir panics unless c came from [Client.Session].
 func (c *Client) TempDir() string {
-	if c.parent == nil {
+	switch {
+	case c.parent == nil:
 		panic("bobbin: TempDir needs the client that Client.Session returns")
-	} else if c.session == nil { // The program only explains its first job.
+	case c.standIn != nil:
+		return c.standIn.TempDir()
+	case c.session == nil: // The program only explains its first job.
 		return "temporary-" + rand.Text()[:8]
 	}
 	return c.session.TempDir()

@@ -24,6 +24,7 @@ import (
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
+	"github.com/bobbin-mr/bobbin/internal/job/plan"
 )
 
 // A Result holds the counters of a job that has succeeded.
@@ -47,11 +48,11 @@ func Run[P any](t testing.TB, job *bobbin.Def[P], params P, options ...string) *
 // Try is [Run] for a job that is expected to fail: it returns the error.
 func Try[P any](t testing.TB, job *bobbin.Def[P], params P, options ...string) (*Result, error) {
 	t.Helper()
-	generic, rest, err := conf.ParseGeneric(options)
-	if err != nil || len(rest) > 0 {
-		t.Fatalf("the options %q are not all generic ones: %v", options, err)
+	encoded, err := plan.EncodeParams(params)
+	if err != nil {
+		return nil, err
 	}
-	r, err := newRunner(context.Background(), t, job.Name(), params, generic)
+	r, err := newRunner(context.Background(), t, job.Name(), encoded, parseOptions(t, options))
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +62,15 @@ func Try[P any](t testing.TB, job *bobbin.Def[P], params P, options ...string) (
 		return nil, err
 	}
 	return &Result{total}, nil
+}
+
+func parseOptions(t testing.TB, options []string) *conf.Generic {
+	t.Helper()
+	generic, rest, err := conf.ParseGeneric(options)
+	if err != nil || len(rest) > 0 {
+		t.Fatalf("the options %q are not all generic ones: %v", options, err)
+	}
+	return generic
 }
 
 // File writes an input file that lasts as long as the test, and returns its path.

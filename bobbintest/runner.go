@@ -34,10 +34,9 @@ type runner struct {
 	combines bool // The job has a Fold or a Combine.
 }
 
-func newRunner(ctx context.Context, t testing.TB, name string, params any, options *conf.Generic) (*runner, error) {
+func newRunner(ctx context.Context, t testing.TB, name string, encoded []byte, options *conf.Generic) (*runner, error) {
 	settings := conf.New()
-	encoded, err := plan.EncodeParams(params)
-	if err := errors.Join(err, options.Apply(settings)); err != nil {
+	if err := options.Apply(settings); err != nil {
 		return nil, err
 	}
 	job, err := plan.Build(name, settings, encoded)

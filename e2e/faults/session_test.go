@@ -118,3 +118,20 @@ func TestSessionsLastMasterIsKilled(t *testing.T) {
 	job.Fails("AM Container")
 	nothingIsStaged(t, job)
 }
+
+func TestSessionBehindAFirewallStillRunsItsJobs(t *testing.T) {
+	const ports = "20400-20410"
+	runInParallel(t)
+	job := gated.New(t, gated.Usual, gated.InSession, "yarn.app.mapreduce.am.job.client.port-range="+ports)
+	rule := func(verb string) {
+		cluster.Current().Run(t, "ip", "rule", verb, "ipproto", "tcp", "dport", ports, "prohibit")
+	}
+	rule("add")
+	defer rule("del")
+	job.Start().Exits()
+	if !job.Client.ProcessState.Success() || !strings.Contains(job.Output(), "cannot be reached") {
+		t.Fatalf("the client ended with %v", job.Client.ProcessState)
+	}
+	job.HasCleanOutput()
+	nothingIsStaged(t, job)
+}

@@ -37,7 +37,6 @@ func TestSessions(t *testing.T) {
 
 func TestKMeans(t *testing.T) {
 	s := newSite(t)
-	centres := cluster.Output(t, s.example("kmeans", s.put("in", "0 0\n2 0\n100 0\n100 4\n"), s.path("scratch"), "2"))
+	centres := cluster.Output(t, s.example("kmeans", s.put("in", "0 0\n2 0\n100 0\n100 4\n"), "2"))
 	same(t, []string{centres}, "1.0000 0.0000\n100.0000 2.0000\n")
-	s.absent(s.path("scratch"))
 }

@@ -1,6 +1,6 @@
-// Kmeans finds K clusters of points, running one job for each round: kmeans [generic options] IN SCRATCH K
+// Kmeans finds K clusters of points, running one job of a session for each round: kmeans [generic options] IN K
 //
-// An input line is two numbers. The centres are printed. SCRATCH is a directory that must not exist yet.
+// An input line is two numbers. The centres are printed.
 package main
 
 import (
@@ -73,16 +73,22 @@ func mean(_ *bobbin.Task, clusters bobbin.Groups[int64, total], emit func(int64,
 }
 
 // cluster starts from the first k different points.
-func cluster(ctx context.Context, c *bobbin.Client, in, scratch string, k int) ([]point, error) {
-	r := round{In: in, Out: scratch}
-	err := bobbin.Read(ctx, c, bobbin.Lines(in), func(_ int64, line []byte) bool {
+func cluster(ctx context.Context, c *bobbin.Client, in string, k int) ([]point, error) {
+	s, err := c.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	r := round{In: in}
+	err = bobbin.Read(ctx, c, bobbin.Lines(in), func(_ int64, line []byte) bool {
 		if p, err := parsePoint(line); err == nil && !slices.Contains(r.Centres, p) {
 			r.Centres = append(r.Centres, p)
 		}
 		return len(r.Centres) < k
 	})
 	for n, moved := 0, math.Inf(1); err == nil && n < maxRounds && moved > closeEnough; n++ {
-		if _, err = assign.Run(ctx, c, r); err != nil {
+		r.Out = s.TempDir()
+		if _, err = assign.Run(ctx, s, r); err != nil {
 			break
 		}
 		moved = 0
@@ -91,21 +97,20 @@ func cluster(ctx context.Context, c *bobbin.Client, in, scratch string, k int) (
 			moved, r.Centres[i] = max(moved, centre.distance(r.Centres[i])), centre
 			return true
 		})
-		err = errors.Join(err, c.RemoveAll(ctx, r.Out))
 	}
 	return r.Centres, err
 }
 
 func main() {
 	bobbin.Main(func(ctx context.Context, c *bobbin.Client, args []string) error {
-		if len(args) != 3 {
-			return errors.New("usage: kmeans [-D name=value]... IN SCRATCH K")
+		if len(args) != 2 {
+			return errors.New("usage: kmeans [-D name=value]... IN K")
 		}
-		k, err := strconv.Atoi(args[2])
+		k, err := strconv.Atoi(args[1])
 		if err != nil || k < 1 {
-			return fmt.Errorf("%q is not a number of clusters", args[2])
+			return fmt.Errorf("%q is not a number of clusters", args[1])
 		}
-		centres, err := cluster(ctx, c, args[0], args[1], k)
+		centres, err := cluster(ctx, c, args[0], k)
 		if err != nil {
 			return err
 		}

@@ -1,29 +1,16 @@
 package main
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/bobbintest"
 )
 
-// The loop runs whole jobs, whose workers are copies of this test.
-func TestMain(m *testing.M) {
-	bobbin.Init()
-	os.Exit(m.Run())
-}
-
 func TestCentresConverge(t *testing.T) {
-	c, err := bobbin.NewClient(t.Context(), bobbin.Options{ConfDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer c.Close()
 	in := bobbintest.File(t, "0 0\n0 0\n3 0\n100 0\n100 4\n")
-	got, err := cluster(t.Context(), c, in, bobbintest.OutputDir(t), 2)
+	got, err := cluster(t.Context(), bobbintest.Client(t), in, 2)
 	if want := []point{{1, 0}, {100, 2}}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v (%v)", got, want, err)
 	}

@@ -46,6 +46,7 @@ type follower struct {
 	display *display
 	watch   umbilical.Watch
 	sighted func(sighting) // If set, this is told where the master is.
+	reached func()         // If set, this is called for each of the master's reports.
 
 	stop chan struct{} // This is closed once the job is to be killed, which each master must then be told.
 	link *link         // nil unless there is, or is about to be, a connection to the master
@@ -85,7 +86,9 @@ func (f *follower) follow(killed <-chan struct{}) (final umbilical.Report, fromM
 				f.link = nil
 				continue
 			}
-			f.link.heard = true
+			if f.link.heard = true; f.reached != nil {
+				f.reached()
+			}
 			f.show(r)
 			if r.Outcome != umbilical.Running {
 				return r, true, nil

@@ -11,8 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
-	"github.com/bobbin-mr/bobbin/internal/client/console"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/job/graph"
 	"github.com/bobbin-mr/bobbin/internal/job/jobtls"
@@ -28,13 +29,17 @@ type Session struct {
 	tls  *tls.Config
 	own  *Job
 
+	decided  chan struct{} // This is closed once the master has been reached, or never will be.
+	deciding sync.Once
+	alone    atomic.Bool // A firewall hides the master, so each job is an application of its own.
+
 	mu      sync.Mutex
 	seen    sighting      // This is the latest.
 	changed chan struct{} // Each sighting closes and replaces this.
 	closed  bool
 	jobs    int
 	dirs    int
-	last    <-chan struct{} // This is closed when all the jobs so far have ended.
+	last    chan struct{} // This is closed when all the jobs so far have ended.
 	running map[*Job]bool
 	tidying sync.WaitGroup
 }
@@ -44,8 +49,10 @@ func OpenSession(ctx context.Context, r Request) (_ *Session, err error) {
 	c := r.Conf.Clone()
 	s := &Session{
 		submission: &submission{given: r.Conf, conf: c, user: r.User, fs: fs.New(c, r.User), console: r.Console},
-		changed:    make(chan struct{}), running: map[*Job]bool{},
+		decided:    make(chan struct{}), changed: make(chan struct{}), last: make(chan struct{}),
+		running: map[*Job]bool{},
 	}
+	close(s.last)
 	defer func() {
 		if err != nil {
 			s.releaseKey()
@@ -88,10 +95,16 @@ const noDetachedSession = "cannot be used in a session, which ends with its clie
 
 // seeThrough keeps a connection to the master, which shows that this process is alive.
 func (s *Session) seeThrough(closing <-chan struct{}) {
-	silent := newDisplay(console.New(nil), s.own.ID, &s.manifest.Graph, true)
-	f := &follower{job: s.own, host: s.host, tls: s.tls, display: silent, sighted: s.note}
+	announce := sync.OnceFunc(func() { close(s.decided) })
+	f := &follower{job: s.own, host: s.host, tls: s.tls, sighted: s.note, reached: func() { s.deciding.Do(announce) }}
+	f.display = newDisplay(s.console, s.own.ID, &s.manifest.Graph, true)
+	go s.detectFirewall()
 	final, fromMaster, lost := f.follow(closing)
 	s.note(sighting{final: &final, err: lost})
+	s.deciding.Do(func() {})
+	if announce(); s.alone.Load() {
+		<-closing // The temporary directory is still needed.
+	}
 	s.awaitJobs() // A job may need the session's directory to take its output back.
 	s.tidying.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
@@ -102,11 +115,33 @@ func (s *Session) seeThrough(closing <-chan struct{}) {
 	s.own.finish(umbilical.Report{Outcome: umbilical.Succeeded}, lost) // Each job has reported its own failure.
 }
 
+// detectFirewall ends a master that YARN says is running, but that does not answer.
+func (s *Session) detectFirewall() {
+	seen, changed := s.latest()
+	for ; seen.address == "" && seen.final == nil; seen, changed = s.latest() {
+		<-changed
+	}
+	if _, onCluster := s.host.(*onYARN); !onCluster {
+		return
+	}
+	select {
+	case <-s.decided:
+	case <-time.After(2 * dialTimeout):
+	}
+	if s.deciding.Do(func() { s.alone.Store(true) }); !s.alone.Load() {
+		return
+	}
+	s.console.Warn("the session's master at " + seen.address + " cannot be reached, so each job will start an application " +
+		"of its own; if a firewall is the cause, open the ports of yarn.app.mapreduce.am.job.client.port-range")
+	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
+	defer cancel()
+	_ = s.host.forceKill(ctx) // A master that has no client also ends by itself.
+}
+
 func (s *Session) note(seen sighting) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.seen.final == nil {
-		seen.page = cmp.Or(seen.page, s.seen.page)
 		close(s.changed)
 		s.seen, s.changed = seen, make(chan struct{})
 	}
@@ -122,9 +157,7 @@ func (s *Session) awaitJobs() {
 	s.mu.Lock()
 	last := s.last
 	s.mu.Unlock()
-	if last != nil {
-		<-last
-	}
+	<-last
 }
 
 // TempDir returns a new path inside the session's staging directory.
@@ -154,7 +187,7 @@ func (s *Session) checkOpen() error {
 	switch {
 	case s.closed:
 		return errors.New("the session has been closed")
-	case s.seen.final != nil:
+	case s.seen.final != nil && !s.alone.Load():
 		return errors.Join(errors.New(s.whyEnded(s.seen.final)), s.seen.err)
 	case s.jobs == ids.SessionJobs:
 		return fmt.Errorf("a session can run %d jobs; open another", ids.SessionJobs)

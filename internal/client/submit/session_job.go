@@ -20,15 +20,24 @@ type inSession struct {
 	sent    bool // A master may have been given the job.
 }
 
-// start queues a job that has passed the client's checks.
-func (s *Session) start(job *submission, linesOnly bool) (*Job, error) {
+// start queues a job that has passed the client's checks, once the session has a master.
+func (s *Session) start(ctx context.Context, r Request, job *submission, linesOnly bool) (*Job, error) {
 	if err := s.admit(job); err != nil {
 		return nil, err
+	}
+	select {
+	case <-s.decided:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.checkOpen(); err != nil {
 		return nil, err
+	}
+	if s.alone.Load() {
+		job.fs.Close()
+		return s.startAlone(ctx, r)
 	}
 	s.jobs++
 	m := &job.manifest
@@ -41,31 +50,47 @@ func (s *Session) start(job *submission, linesOnly bool) (*Job, error) {
 	job.describe(started)
 	h := &inSession{submission: job, session: s}
 	f := &follower{job: started, host: h, tls: s.tls, display: newDisplay(job.console, started.ID, &m.Graph, linesOnly)}
-	turn, ended := s.last, make(chan struct{})
-	s.last, s.running[started] = ended, true
-	go func() {
-		defer close(ended)
-		h.run(f, turn, killed)
-		s.mu.Lock()
-		delete(s.running, started)
-		s.mu.Unlock()
-		if turn != nil {
-			<-turn
-		}
-	}()
+	s.track(started, func(turn <-chan struct{}) { h.run(f, turn, killed) })
 	return started, nil
 }
 
-func (h *inSession) run(f *follower, turn, killed <-chan struct{}) {
-	final := h.awaitTurn(f, turn, killed)
-	if final == nil {
-		var err error
-		if f.watch.Job, err = h.pack(); err != nil {
-			final = &umbilical.Report{Outcome: umbilical.Failed, Diagnostics: err.Error()}
-		}
+func (s *Session) startAlone(ctx context.Context, r Request) (*Job, error) {
+	r.Session = nil
+	started, err := Start(ctx, r)
+	if err == nil {
+		s.track(started, func(<-chan struct{}) { <-started.done })
 	}
-	if final != nil {
-		h.conclude(f, *final, false, nil)
+	return started, err
+}
+
+// track is called with the lock held. It gives run a channel that is closed when the earlier jobs have ended.
+func (s *Session) track(job *Job, run func(turn <-chan struct{})) {
+	turn, ended := s.last, make(chan struct{})
+	s.last, s.running[job] = ended, true
+	go func() {
+		defer close(ended)
+		run(turn)
+		s.mu.Lock()
+		delete(s.running, job)
+		s.mu.Unlock()
+		<-turn
+	}()
+}
+
+func (h *inSession) run(f *follower, turn, killed <-chan struct{}) {
+	select {
+	case <-turn:
+	case <-killed:
+		h.conclude(f, umbilical.Report{Outcome: umbilical.Killed}, false, nil)
+		return
+	}
+	if seen, _ := h.session.latest(); seen.final != nil {
+		h.conclude(f, *h.translate(seen).final, false, nil)
+		return
+	}
+	var err error
+	if f.watch.Job, err = h.pack(); err != nil {
+		h.conclude(f, umbilical.Report{Outcome: umbilical.Failed, Diagnostics: err.Error()}, false, nil)
 		return
 	}
 	h.sent = true
@@ -74,28 +99,6 @@ func (h *inSession) run(f *follower, turn, killed <-chan struct{}) {
 		lost = h.checkRecords()
 	}
 	h.conclude(f, ended, fromMaster, lost)
-}
-
-// awaitTurn waits for the earlier jobs and for a master. It returns a report if the job ends before that.
-func (h *inSession) awaitTurn(f *follower, turn, killed <-chan struct{}) *umbilical.Report {
-	for {
-		seen, changed := h.session.latest()
-		switch {
-		case seen.final != nil:
-			return h.translate(seen).final
-		case seen.address != "" && turn == nil:
-			return nil
-		case seen.address == "":
-			f.display.waiting(seen.waiting)
-		}
-		select {
-		case <-killed:
-			return &umbilical.Report{Outcome: umbilical.Killed}
-		case <-turn:
-			turn = nil
-		case <-changed:
-		}
-	}
 }
 
 func (h *inSession) pack() (*umbilical.Submission, error) {

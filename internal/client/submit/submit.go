@@ -103,7 +103,7 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 		return nil, err
 	}
 	if r.Session != nil {
-		return r.Session.start(s, linesOnly)
+		return r.Session.start(ctx, r, s, linesOnly)
 	}
 	tlsConfig, err := jobtls.Config(s.credentials.Secrets[umbilical.JobSecret])
 	if err != nil {
