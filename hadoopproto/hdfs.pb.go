@@ -77,6 +77,62 @@ func (StorageTypeProto) EnumDescriptor() ([]byte, []int) {
 	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{0}
 }
 
+type CryptoProtocolVersionProto int32
+
+const (
+	CryptoProtocolVersionProto_UNKNOWN_PROTOCOL_VERSION CryptoProtocolVersionProto = 1
+	CryptoProtocolVersionProto_ENCRYPTION_ZONES         CryptoProtocolVersionProto = 2
+)
+
+// Enum value maps for CryptoProtocolVersionProto.
+var (
+	CryptoProtocolVersionProto_name = map[int32]string{
+		1: "UNKNOWN_PROTOCOL_VERSION",
+		2: "ENCRYPTION_ZONES",
+	}
+	CryptoProtocolVersionProto_value = map[string]int32{
+		"UNKNOWN_PROTOCOL_VERSION": 1,
+		"ENCRYPTION_ZONES":         2,
+	}
+)
+
+func (x CryptoProtocolVersionProto) Enum() *CryptoProtocolVersionProto {
+	p := new(CryptoProtocolVersionProto)
+	*p = x
+	return p
+}
+
+func (x CryptoProtocolVersionProto) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (CryptoProtocolVersionProto) Descriptor() protoreflect.EnumDescriptor {
+	return file_bobbin_hdfs_proto_enumTypes[1].Descriptor()
+}
+
+func (CryptoProtocolVersionProto) Type() protoreflect.EnumType {
+	return &file_bobbin_hdfs_proto_enumTypes[1]
+}
+
+func (x CryptoProtocolVersionProto) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *CryptoProtocolVersionProto) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = CryptoProtocolVersionProto(num)
+	return nil
+}
+
+// Deprecated: Use CryptoProtocolVersionProto.Descriptor instead.
+func (CryptoProtocolVersionProto) EnumDescriptor() ([]byte, []int) {
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{1}
+}
+
 type CipherSuiteProto int32
 
 const (
@@ -107,11 +163,11 @@ func (x CipherSuiteProto) String() string {
 }
 
 func (CipherSuiteProto) Descriptor() protoreflect.EnumDescriptor {
-	return file_bobbin_hdfs_proto_enumTypes[1].Descriptor()
+	return file_bobbin_hdfs_proto_enumTypes[2].Descriptor()
 }
 
 func (CipherSuiteProto) Type() protoreflect.EnumType {
-	return &file_bobbin_hdfs_proto_enumTypes[1]
+	return &file_bobbin_hdfs_proto_enumTypes[2]
 }
 
 func (x CipherSuiteProto) Number() protoreflect.EnumNumber {
@@ -130,7 +186,7 @@ func (x *CipherSuiteProto) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use CipherSuiteProto.Descriptor instead.
 func (CipherSuiteProto) EnumDescriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{1}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{2}
 }
 
 type ChecksumTypeProto int32
@@ -166,11 +222,11 @@ func (x ChecksumTypeProto) String() string {
 }
 
 func (ChecksumTypeProto) Descriptor() protoreflect.EnumDescriptor {
-	return file_bobbin_hdfs_proto_enumTypes[2].Descriptor()
+	return file_bobbin_hdfs_proto_enumTypes[3].Descriptor()
 }
 
 func (ChecksumTypeProto) Type() protoreflect.EnumType {
-	return &file_bobbin_hdfs_proto_enumTypes[2]
+	return &file_bobbin_hdfs_proto_enumTypes[3]
 }
 
 func (x ChecksumTypeProto) Number() protoreflect.EnumNumber {
@@ -189,7 +245,7 @@ func (x *ChecksumTypeProto) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use ChecksumTypeProto.Descriptor instead.
 func (ChecksumTypeProto) EnumDescriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{2}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{3}
 }
 
 type Status int32
@@ -234,11 +290,11 @@ func (x Status) String() string {
 }
 
 func (Status) Descriptor() protoreflect.EnumDescriptor {
-	return file_bobbin_hdfs_proto_enumTypes[3].Descriptor()
+	return file_bobbin_hdfs_proto_enumTypes[4].Descriptor()
 }
 
 func (Status) Type() protoreflect.EnumType {
-	return &file_bobbin_hdfs_proto_enumTypes[3]
+	return &file_bobbin_hdfs_proto_enumTypes[4]
 }
 
 func (x Status) Number() protoreflect.EnumNumber {
@@ -257,7 +313,7 @@ func (x *Status) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use Status.Descriptor instead.
 func (Status) EnumDescriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{3}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{4}
 }
 
 type HdfsFileStatusProto_FileType int32
@@ -293,11 +349,11 @@ func (x HdfsFileStatusProto_FileType) String() string {
 }
 
 func (HdfsFileStatusProto_FileType) Descriptor() protoreflect.EnumDescriptor {
-	return file_bobbin_hdfs_proto_enumTypes[4].Descriptor()
+	return file_bobbin_hdfs_proto_enumTypes[5].Descriptor()
 }
 
 func (HdfsFileStatusProto_FileType) Type() protoreflect.EnumType {
-	return &file_bobbin_hdfs_proto_enumTypes[4]
+	return &file_bobbin_hdfs_proto_enumTypes[5]
 }
 
 func (x HdfsFileStatusProto_FileType) Number() protoreflect.EnumNumber {
@@ -316,7 +372,7 @@ func (x *HdfsFileStatusProto_FileType) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use HdfsFileStatusProto_FileType.Descriptor instead.
 func (HdfsFileStatusProto_FileType) EnumDescriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{11, 0}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{14, 0}
 }
 
 type DataTransferEncryptorMessageProto_DataTransferEncryptorStatus int32
@@ -349,11 +405,11 @@ func (x DataTransferEncryptorMessageProto_DataTransferEncryptorStatus) String() 
 }
 
 func (DataTransferEncryptorMessageProto_DataTransferEncryptorStatus) Descriptor() protoreflect.EnumDescriptor {
-	return file_bobbin_hdfs_proto_enumTypes[5].Descriptor()
+	return file_bobbin_hdfs_proto_enumTypes[6].Descriptor()
 }
 
 func (DataTransferEncryptorMessageProto_DataTransferEncryptorStatus) Type() protoreflect.EnumType {
-	return &file_bobbin_hdfs_proto_enumTypes[5]
+	return &file_bobbin_hdfs_proto_enumTypes[6]
 }
 
 func (x DataTransferEncryptorMessageProto_DataTransferEncryptorStatus) Number() protoreflect.EnumNumber {
@@ -372,7 +428,7 @@ func (x *DataTransferEncryptorMessageProto_DataTransferEncryptorStatus) Unmarsha
 
 // Deprecated: Use DataTransferEncryptorMessageProto_DataTransferEncryptorStatus.Descriptor instead.
 func (DataTransferEncryptorMessageProto_DataTransferEncryptorStatus) EnumDescriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{43, 0}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{46, 0}
 }
 
 type OpWriteBlockProto_BlockConstructionStage int32
@@ -411,11 +467,11 @@ func (x OpWriteBlockProto_BlockConstructionStage) String() string {
 }
 
 func (OpWriteBlockProto_BlockConstructionStage) Descriptor() protoreflect.EnumDescriptor {
-	return file_bobbin_hdfs_proto_enumTypes[6].Descriptor()
+	return file_bobbin_hdfs_proto_enumTypes[7].Descriptor()
 }
 
 func (OpWriteBlockProto_BlockConstructionStage) Type() protoreflect.EnumType {
-	return &file_bobbin_hdfs_proto_enumTypes[6]
+	return &file_bobbin_hdfs_proto_enumTypes[7]
 }
 
 func (x OpWriteBlockProto_BlockConstructionStage) Number() protoreflect.EnumNumber {
@@ -434,7 +490,7 @@ func (x *OpWriteBlockProto_BlockConstructionStage) UnmarshalJSON(b []byte) error
 
 // Deprecated: Use OpWriteBlockProto_BlockConstructionStage.Descriptor instead.
 func (OpWriteBlockProto_BlockConstructionStage) EnumDescriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{48, 0}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{51, 0}
 }
 
 type DatanodeIDProto struct {
@@ -1079,10 +1135,15 @@ func (x *GetBlockLocationsResponseProto) GetLocations() *LocatedBlocksProto {
 }
 
 type FileEncryptionInfoProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	KeyName       *string                `protobuf:"bytes,5,req,name=keyName" json:"keyName,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state                 protoimpl.MessageState      `protogen:"open.v1"`
+	Suite                 *CipherSuiteProto           `protobuf:"varint,1,req,name=suite,enum=bobbin.hadoop.CipherSuiteProto" json:"suite,omitempty"`
+	CryptoProtocolVersion *CryptoProtocolVersionProto `protobuf:"varint,2,req,name=cryptoProtocolVersion,enum=bobbin.hadoop.CryptoProtocolVersionProto" json:"cryptoProtocolVersion,omitempty"`
+	Key                   []byte                      `protobuf:"bytes,3,req,name=key" json:"key,omitempty"`
+	Iv                    []byte                      `protobuf:"bytes,4,req,name=iv" json:"iv,omitempty"`
+	KeyName               *string                     `protobuf:"bytes,5,req,name=keyName" json:"keyName,omitempty"`
+	EzKeyVersionName      *string                     `protobuf:"bytes,6,req,name=ezKeyVersionName" json:"ezKeyVersionName,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *FileEncryptionInfoProto) Reset() {
@@ -1115,11 +1176,178 @@ func (*FileEncryptionInfoProto) Descriptor() ([]byte, []int) {
 	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{9}
 }
 
+func (x *FileEncryptionInfoProto) GetSuite() CipherSuiteProto {
+	if x != nil && x.Suite != nil {
+		return *x.Suite
+	}
+	return CipherSuiteProto_UNKNOWN
+}
+
+func (x *FileEncryptionInfoProto) GetCryptoProtocolVersion() CryptoProtocolVersionProto {
+	if x != nil && x.CryptoProtocolVersion != nil {
+		return *x.CryptoProtocolVersion
+	}
+	return CryptoProtocolVersionProto_UNKNOWN_PROTOCOL_VERSION
+}
+
+func (x *FileEncryptionInfoProto) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *FileEncryptionInfoProto) GetIv() []byte {
+	if x != nil {
+		return x.Iv
+	}
+	return nil
+}
+
 func (x *FileEncryptionInfoProto) GetKeyName() string {
 	if x != nil && x.KeyName != nil {
 		return *x.KeyName
 	}
 	return ""
+}
+
+func (x *FileEncryptionInfoProto) GetEzKeyVersionName() string {
+	if x != nil && x.EzKeyVersionName != nil {
+		return *x.EzKeyVersionName
+	}
+	return ""
+}
+
+type EncryptionZoneProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            *int64                 `protobuf:"varint,1,req,name=id" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EncryptionZoneProto) Reset() {
+	*x = EncryptionZoneProto{}
+	mi := &file_bobbin_hdfs_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EncryptionZoneProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EncryptionZoneProto) ProtoMessage() {}
+
+func (x *EncryptionZoneProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_hdfs_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EncryptionZoneProto.ProtoReflect.Descriptor instead.
+func (*EncryptionZoneProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *EncryptionZoneProto) GetId() int64 {
+	if x != nil && x.Id != nil {
+		return *x.Id
+	}
+	return 0
+}
+
+type GetEZForPathRequestProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Src           *string                `protobuf:"bytes,1,req,name=src" json:"src,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetEZForPathRequestProto) Reset() {
+	*x = GetEZForPathRequestProto{}
+	mi := &file_bobbin_hdfs_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetEZForPathRequestProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetEZForPathRequestProto) ProtoMessage() {}
+
+func (x *GetEZForPathRequestProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_hdfs_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetEZForPathRequestProto.ProtoReflect.Descriptor instead.
+func (*GetEZForPathRequestProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *GetEZForPathRequestProto) GetSrc() string {
+	if x != nil && x.Src != nil {
+		return *x.Src
+	}
+	return ""
+}
+
+type GetEZForPathResponseProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Zone          *EncryptionZoneProto   `protobuf:"bytes,1,opt,name=zone" json:"zone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetEZForPathResponseProto) Reset() {
+	*x = GetEZForPathResponseProto{}
+	mi := &file_bobbin_hdfs_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetEZForPathResponseProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetEZForPathResponseProto) ProtoMessage() {}
+
+func (x *GetEZForPathResponseProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_hdfs_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetEZForPathResponseProto.ProtoReflect.Descriptor instead.
+func (*GetEZForPathResponseProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *GetEZForPathResponseProto) GetZone() *EncryptionZoneProto {
+	if x != nil {
+		return x.Zone
+	}
+	return nil
 }
 
 type FsPermissionProto struct {
@@ -1131,7 +1359,7 @@ type FsPermissionProto struct {
 
 func (x *FsPermissionProto) Reset() {
 	*x = FsPermissionProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[10]
+	mi := &file_bobbin_hdfs_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1143,7 +1371,7 @@ func (x *FsPermissionProto) String() string {
 func (*FsPermissionProto) ProtoMessage() {}
 
 func (x *FsPermissionProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[10]
+	mi := &file_bobbin_hdfs_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1156,7 +1384,7 @@ func (x *FsPermissionProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FsPermissionProto.ProtoReflect.Descriptor instead.
 func (*FsPermissionProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{10}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *FsPermissionProto) GetPerm() uint32 {
@@ -1167,21 +1395,23 @@ func (x *FsPermissionProto) GetPerm() uint32 {
 }
 
 type HdfsFileStatusProto struct {
-	state            protoimpl.MessageState        `protogen:"open.v1"`
-	FileType         *HdfsFileStatusProto_FileType `protobuf:"varint,1,req,name=fileType,enum=bobbin.hadoop.HdfsFileStatusProto_FileType" json:"fileType,omitempty"`
-	Path             []byte                        `protobuf:"bytes,2,req,name=path" json:"path,omitempty"`
-	Length           *uint64                       `protobuf:"varint,3,req,name=length" json:"length,omitempty"`
-	Permission       *FsPermissionProto            `protobuf:"bytes,4,req,name=permission" json:"permission,omitempty"`
-	Owner            *string                       `protobuf:"bytes,5,req,name=owner" json:"owner,omitempty"`
-	Group            *string                       `protobuf:"bytes,6,req,name=group" json:"group,omitempty"`
-	ModificationTime *uint64                       `protobuf:"varint,7,req,name=modification_time,json=modificationTime" json:"modification_time,omitempty"`
-	AccessTime       *uint64                       `protobuf:"varint,8,req,name=access_time,json=accessTime" json:"access_time,omitempty"`
-	Blocksize        *uint64                       `protobuf:"varint,11,opt,name=blocksize,def=0" json:"blocksize,omitempty"`
-	FileId           *uint64                       `protobuf:"varint,13,opt,name=fileId,def=0" json:"fileId,omitempty"`
-	EcPolicy         *ErasureCodingPolicyProto     `protobuf:"bytes,17,opt,name=ecPolicy" json:"ecPolicy,omitempty"`
-	Flags            *uint32                       `protobuf:"varint,18,opt,name=flags,def=0" json:"flags,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	state              protoimpl.MessageState        `protogen:"open.v1"`
+	FileType           *HdfsFileStatusProto_FileType `protobuf:"varint,1,req,name=fileType,enum=bobbin.hadoop.HdfsFileStatusProto_FileType" json:"fileType,omitempty"`
+	Path               []byte                        `protobuf:"bytes,2,req,name=path" json:"path,omitempty"`
+	Length             *uint64                       `protobuf:"varint,3,req,name=length" json:"length,omitempty"`
+	Permission         *FsPermissionProto            `protobuf:"bytes,4,req,name=permission" json:"permission,omitempty"`
+	Owner              *string                       `protobuf:"bytes,5,req,name=owner" json:"owner,omitempty"`
+	Group              *string                       `protobuf:"bytes,6,req,name=group" json:"group,omitempty"`
+	ModificationTime   *uint64                       `protobuf:"varint,7,req,name=modification_time,json=modificationTime" json:"modification_time,omitempty"`
+	AccessTime         *uint64                       `protobuf:"varint,8,req,name=access_time,json=accessTime" json:"access_time,omitempty"`
+	Blocksize          *uint64                       `protobuf:"varint,11,opt,name=blocksize,def=0" json:"blocksize,omitempty"`
+	Locations          *LocatedBlocksProto           `protobuf:"bytes,12,opt,name=locations" json:"locations,omitempty"`
+	FileId             *uint64                       `protobuf:"varint,13,opt,name=fileId,def=0" json:"fileId,omitempty"`
+	FileEncryptionInfo *FileEncryptionInfoProto      `protobuf:"bytes,15,opt,name=fileEncryptionInfo" json:"fileEncryptionInfo,omitempty"`
+	EcPolicy           *ErasureCodingPolicyProto     `protobuf:"bytes,17,opt,name=ecPolicy" json:"ecPolicy,omitempty"`
+	Flags              *uint32                       `protobuf:"varint,18,opt,name=flags,def=0" json:"flags,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 // Default values for HdfsFileStatusProto fields.
@@ -1193,7 +1423,7 @@ const (
 
 func (x *HdfsFileStatusProto) Reset() {
 	*x = HdfsFileStatusProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[11]
+	mi := &file_bobbin_hdfs_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1205,7 +1435,7 @@ func (x *HdfsFileStatusProto) String() string {
 func (*HdfsFileStatusProto) ProtoMessage() {}
 
 func (x *HdfsFileStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[11]
+	mi := &file_bobbin_hdfs_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1218,7 +1448,7 @@ func (x *HdfsFileStatusProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HdfsFileStatusProto.ProtoReflect.Descriptor instead.
 func (*HdfsFileStatusProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{11}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *HdfsFileStatusProto) GetFileType() HdfsFileStatusProto_FileType {
@@ -1284,11 +1514,25 @@ func (x *HdfsFileStatusProto) GetBlocksize() uint64 {
 	return Default_HdfsFileStatusProto_Blocksize
 }
 
+func (x *HdfsFileStatusProto) GetLocations() *LocatedBlocksProto {
+	if x != nil {
+		return x.Locations
+	}
+	return nil
+}
+
 func (x *HdfsFileStatusProto) GetFileId() uint64 {
 	if x != nil && x.FileId != nil {
 		return *x.FileId
 	}
 	return Default_HdfsFileStatusProto_FileId
+}
+
+func (x *HdfsFileStatusProto) GetFileEncryptionInfo() *FileEncryptionInfoProto {
+	if x != nil {
+		return x.FileEncryptionInfo
+	}
+	return nil
 }
 
 func (x *HdfsFileStatusProto) GetEcPolicy() *ErasureCodingPolicyProto {
@@ -1314,7 +1558,7 @@ type GetFileInfoRequestProto struct {
 
 func (x *GetFileInfoRequestProto) Reset() {
 	*x = GetFileInfoRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[12]
+	mi := &file_bobbin_hdfs_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1326,7 +1570,7 @@ func (x *GetFileInfoRequestProto) String() string {
 func (*GetFileInfoRequestProto) ProtoMessage() {}
 
 func (x *GetFileInfoRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[12]
+	mi := &file_bobbin_hdfs_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1339,7 +1583,7 @@ func (x *GetFileInfoRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileInfoRequestProto.ProtoReflect.Descriptor instead.
 func (*GetFileInfoRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{12}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GetFileInfoRequestProto) GetSrc() string {
@@ -1358,7 +1602,7 @@ type GetFileInfoResponseProto struct {
 
 func (x *GetFileInfoResponseProto) Reset() {
 	*x = GetFileInfoResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[13]
+	mi := &file_bobbin_hdfs_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +1614,7 @@ func (x *GetFileInfoResponseProto) String() string {
 func (*GetFileInfoResponseProto) ProtoMessage() {}
 
 func (x *GetFileInfoResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[13]
+	mi := &file_bobbin_hdfs_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +1627,7 @@ func (x *GetFileInfoResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileInfoResponseProto.ProtoReflect.Descriptor instead.
 func (*GetFileInfoResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{13}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GetFileInfoResponseProto) GetFs() *HdfsFileStatusProto {
@@ -1403,7 +1647,7 @@ type DirectoryListingProto struct {
 
 func (x *DirectoryListingProto) Reset() {
 	*x = DirectoryListingProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[14]
+	mi := &file_bobbin_hdfs_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1415,7 +1659,7 @@ func (x *DirectoryListingProto) String() string {
 func (*DirectoryListingProto) ProtoMessage() {}
 
 func (x *DirectoryListingProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[14]
+	mi := &file_bobbin_hdfs_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1428,7 +1672,7 @@ func (x *DirectoryListingProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DirectoryListingProto.ProtoReflect.Descriptor instead.
 func (*DirectoryListingProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{14}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *DirectoryListingProto) GetPartialListing() []*HdfsFileStatusProto {
@@ -1456,7 +1700,7 @@ type GetListingRequestProto struct {
 
 func (x *GetListingRequestProto) Reset() {
 	*x = GetListingRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[15]
+	mi := &file_bobbin_hdfs_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1712,7 @@ func (x *GetListingRequestProto) String() string {
 func (*GetListingRequestProto) ProtoMessage() {}
 
 func (x *GetListingRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[15]
+	mi := &file_bobbin_hdfs_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1725,7 @@ func (x *GetListingRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetListingRequestProto.ProtoReflect.Descriptor instead.
 func (*GetListingRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{15}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GetListingRequestProto) GetSrc() string {
@@ -1514,7 +1758,7 @@ type GetListingResponseProto struct {
 
 func (x *GetListingResponseProto) Reset() {
 	*x = GetListingResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[16]
+	mi := &file_bobbin_hdfs_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1526,7 +1770,7 @@ func (x *GetListingResponseProto) String() string {
 func (*GetListingResponseProto) ProtoMessage() {}
 
 func (x *GetListingResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[16]
+	mi := &file_bobbin_hdfs_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1539,7 +1783,7 @@ func (x *GetListingResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetListingResponseProto.ProtoReflect.Descriptor instead.
 func (*GetListingResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{16}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *GetListingResponseProto) GetDirList() *DirectoryListingProto {
@@ -1561,7 +1805,7 @@ type MkdirsRequestProto struct {
 
 func (x *MkdirsRequestProto) Reset() {
 	*x = MkdirsRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[17]
+	mi := &file_bobbin_hdfs_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1817,7 @@ func (x *MkdirsRequestProto) String() string {
 func (*MkdirsRequestProto) ProtoMessage() {}
 
 func (x *MkdirsRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[17]
+	mi := &file_bobbin_hdfs_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +1830,7 @@ func (x *MkdirsRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MkdirsRequestProto.ProtoReflect.Descriptor instead.
 func (*MkdirsRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{17}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *MkdirsRequestProto) GetSrc() string {
@@ -1628,7 +1872,7 @@ type Rename2RequestProto struct {
 
 func (x *Rename2RequestProto) Reset() {
 	*x = Rename2RequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[18]
+	mi := &file_bobbin_hdfs_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1640,7 +1884,7 @@ func (x *Rename2RequestProto) String() string {
 func (*Rename2RequestProto) ProtoMessage() {}
 
 func (x *Rename2RequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[18]
+	mi := &file_bobbin_hdfs_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1653,7 +1897,7 @@ func (x *Rename2RequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename2RequestProto.ProtoReflect.Descriptor instead.
 func (*Rename2RequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{18}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Rename2RequestProto) GetSrc() string {
@@ -1687,7 +1931,7 @@ type DeleteRequestProto struct {
 
 func (x *DeleteRequestProto) Reset() {
 	*x = DeleteRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[19]
+	mi := &file_bobbin_hdfs_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1699,7 +1943,7 @@ func (x *DeleteRequestProto) String() string {
 func (*DeleteRequestProto) ProtoMessage() {}
 
 func (x *DeleteRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[19]
+	mi := &file_bobbin_hdfs_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1712,7 +1956,7 @@ func (x *DeleteRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRequestProto.ProtoReflect.Descriptor instead.
 func (*DeleteRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{19}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *DeleteRequestProto) GetSrc() string {
@@ -1738,7 +1982,7 @@ type DeleteResponseProto struct {
 
 func (x *DeleteResponseProto) Reset() {
 	*x = DeleteResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[20]
+	mi := &file_bobbin_hdfs_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1750,7 +1994,7 @@ func (x *DeleteResponseProto) String() string {
 func (*DeleteResponseProto) ProtoMessage() {}
 
 func (x *DeleteResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[20]
+	mi := &file_bobbin_hdfs_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1763,7 +2007,7 @@ func (x *DeleteResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteResponseProto.ProtoReflect.Descriptor instead.
 func (*DeleteResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{20}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DeleteResponseProto) GetResult() bool {
@@ -1783,7 +2027,7 @@ type SetPermissionRequestProto struct {
 
 func (x *SetPermissionRequestProto) Reset() {
 	*x = SetPermissionRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[21]
+	mi := &file_bobbin_hdfs_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1795,7 +2039,7 @@ func (x *SetPermissionRequestProto) String() string {
 func (*SetPermissionRequestProto) ProtoMessage() {}
 
 func (x *SetPermissionRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[21]
+	mi := &file_bobbin_hdfs_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1808,7 +2052,7 @@ func (x *SetPermissionRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetPermissionRequestProto.ProtoReflect.Descriptor instead.
 func (*SetPermissionRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{21}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *SetPermissionRequestProto) GetSrc() string {
@@ -1826,22 +2070,23 @@ func (x *SetPermissionRequestProto) GetPermission() *FsPermissionProto {
 }
 
 type CreateRequestProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Src           *string                `protobuf:"bytes,1,req,name=src" json:"src,omitempty"`
-	Masked        *FsPermissionProto     `protobuf:"bytes,2,req,name=masked" json:"masked,omitempty"`
-	ClientName    *string                `protobuf:"bytes,3,req,name=clientName" json:"clientName,omitempty"`
-	CreateFlag    *uint32                `protobuf:"varint,4,req,name=createFlag" json:"createFlag,omitempty"`
-	CreateParent  *bool                  `protobuf:"varint,5,req,name=createParent" json:"createParent,omitempty"`
-	Replication   *uint32                `protobuf:"varint,6,req,name=replication" json:"replication,omitempty"`
-	BlockSize     *uint64                `protobuf:"varint,7,req,name=blockSize" json:"blockSize,omitempty"`
-	Unmasked      *FsPermissionProto     `protobuf:"bytes,9,opt,name=unmasked" json:"unmasked,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state                 protoimpl.MessageState       `protogen:"open.v1"`
+	Src                   *string                      `protobuf:"bytes,1,req,name=src" json:"src,omitempty"`
+	Masked                *FsPermissionProto           `protobuf:"bytes,2,req,name=masked" json:"masked,omitempty"`
+	ClientName            *string                      `protobuf:"bytes,3,req,name=clientName" json:"clientName,omitempty"`
+	CreateFlag            *uint32                      `protobuf:"varint,4,req,name=createFlag" json:"createFlag,omitempty"`
+	CreateParent          *bool                        `protobuf:"varint,5,req,name=createParent" json:"createParent,omitempty"`
+	Replication           *uint32                      `protobuf:"varint,6,req,name=replication" json:"replication,omitempty"`
+	BlockSize             *uint64                      `protobuf:"varint,7,req,name=blockSize" json:"blockSize,omitempty"`
+	CryptoProtocolVersion []CryptoProtocolVersionProto `protobuf:"varint,8,rep,name=cryptoProtocolVersion,enum=bobbin.hadoop.CryptoProtocolVersionProto" json:"cryptoProtocolVersion,omitempty"`
+	Unmasked              *FsPermissionProto           `protobuf:"bytes,9,opt,name=unmasked" json:"unmasked,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *CreateRequestProto) Reset() {
 	*x = CreateRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[22]
+	mi := &file_bobbin_hdfs_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1853,7 +2098,7 @@ func (x *CreateRequestProto) String() string {
 func (*CreateRequestProto) ProtoMessage() {}
 
 func (x *CreateRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[22]
+	mi := &file_bobbin_hdfs_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1866,7 +2111,7 @@ func (x *CreateRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequestProto.ProtoReflect.Descriptor instead.
 func (*CreateRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{22}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *CreateRequestProto) GetSrc() string {
@@ -1918,6 +2163,13 @@ func (x *CreateRequestProto) GetBlockSize() uint64 {
 	return 0
 }
 
+func (x *CreateRequestProto) GetCryptoProtocolVersion() []CryptoProtocolVersionProto {
+	if x != nil {
+		return x.CryptoProtocolVersion
+	}
+	return nil
+}
+
 func (x *CreateRequestProto) GetUnmasked() *FsPermissionProto {
 	if x != nil {
 		return x.Unmasked
@@ -1934,7 +2186,7 @@ type CreateResponseProto struct {
 
 func (x *CreateResponseProto) Reset() {
 	*x = CreateResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[23]
+	mi := &file_bobbin_hdfs_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1946,7 +2198,7 @@ func (x *CreateResponseProto) String() string {
 func (*CreateResponseProto) ProtoMessage() {}
 
 func (x *CreateResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[23]
+	mi := &file_bobbin_hdfs_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1959,7 +2211,7 @@ func (x *CreateResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateResponseProto.ProtoReflect.Descriptor instead.
 func (*CreateResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{23}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *CreateResponseProto) GetFs() *HdfsFileStatusProto {
@@ -1987,7 +2239,7 @@ const (
 
 func (x *AddBlockRequestProto) Reset() {
 	*x = AddBlockRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[24]
+	mi := &file_bobbin_hdfs_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1999,7 +2251,7 @@ func (x *AddBlockRequestProto) String() string {
 func (*AddBlockRequestProto) ProtoMessage() {}
 
 func (x *AddBlockRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[24]
+	mi := &file_bobbin_hdfs_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2012,7 +2264,7 @@ func (x *AddBlockRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddBlockRequestProto.ProtoReflect.Descriptor instead.
 func (*AddBlockRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{24}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *AddBlockRequestProto) GetSrc() string {
@@ -2059,7 +2311,7 @@ type AddBlockResponseProto struct {
 
 func (x *AddBlockResponseProto) Reset() {
 	*x = AddBlockResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[25]
+	mi := &file_bobbin_hdfs_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2071,7 +2323,7 @@ func (x *AddBlockResponseProto) String() string {
 func (*AddBlockResponseProto) ProtoMessage() {}
 
 func (x *AddBlockResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[25]
+	mi := &file_bobbin_hdfs_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2084,7 +2336,7 @@ func (x *AddBlockResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddBlockResponseProto.ProtoReflect.Descriptor instead.
 func (*AddBlockResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{25}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *AddBlockResponseProto) GetBlock() *LocatedBlockProto {
@@ -2111,7 +2363,7 @@ const (
 
 func (x *AbandonBlockRequestProto) Reset() {
 	*x = AbandonBlockRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[26]
+	mi := &file_bobbin_hdfs_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2123,7 +2375,7 @@ func (x *AbandonBlockRequestProto) String() string {
 func (*AbandonBlockRequestProto) ProtoMessage() {}
 
 func (x *AbandonBlockRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[26]
+	mi := &file_bobbin_hdfs_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2136,7 +2388,7 @@ func (x *AbandonBlockRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonBlockRequestProto.ProtoReflect.Descriptor instead.
 func (*AbandonBlockRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{26}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *AbandonBlockRequestProto) GetB() *ExtendedBlockProto {
@@ -2188,7 +2440,7 @@ const (
 
 func (x *GetAdditionalDatanodeRequestProto) Reset() {
 	*x = GetAdditionalDatanodeRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[27]
+	mi := &file_bobbin_hdfs_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2200,7 +2452,7 @@ func (x *GetAdditionalDatanodeRequestProto) String() string {
 func (*GetAdditionalDatanodeRequestProto) ProtoMessage() {}
 
 func (x *GetAdditionalDatanodeRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[27]
+	mi := &file_bobbin_hdfs_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2213,7 +2465,7 @@ func (x *GetAdditionalDatanodeRequestProto) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use GetAdditionalDatanodeRequestProto.ProtoReflect.Descriptor instead.
 func (*GetAdditionalDatanodeRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{27}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetAdditionalDatanodeRequestProto) GetSrc() string {
@@ -2281,7 +2533,7 @@ type GetAdditionalDatanodeResponseProto struct {
 
 func (x *GetAdditionalDatanodeResponseProto) Reset() {
 	*x = GetAdditionalDatanodeResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[28]
+	mi := &file_bobbin_hdfs_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2293,7 +2545,7 @@ func (x *GetAdditionalDatanodeResponseProto) String() string {
 func (*GetAdditionalDatanodeResponseProto) ProtoMessage() {}
 
 func (x *GetAdditionalDatanodeResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[28]
+	mi := &file_bobbin_hdfs_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2558,7 @@ func (x *GetAdditionalDatanodeResponseProto) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use GetAdditionalDatanodeResponseProto.ProtoReflect.Descriptor instead.
 func (*GetAdditionalDatanodeResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{28}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetAdditionalDatanodeResponseProto) GetBlock() *LocatedBlockProto {
@@ -2326,7 +2578,7 @@ type UpdateBlockForPipelineRequestProto struct {
 
 func (x *UpdateBlockForPipelineRequestProto) Reset() {
 	*x = UpdateBlockForPipelineRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[29]
+	mi := &file_bobbin_hdfs_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2338,7 +2590,7 @@ func (x *UpdateBlockForPipelineRequestProto) String() string {
 func (*UpdateBlockForPipelineRequestProto) ProtoMessage() {}
 
 func (x *UpdateBlockForPipelineRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[29]
+	mi := &file_bobbin_hdfs_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2351,7 +2603,7 @@ func (x *UpdateBlockForPipelineRequestProto) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use UpdateBlockForPipelineRequestProto.ProtoReflect.Descriptor instead.
 func (*UpdateBlockForPipelineRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{29}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *UpdateBlockForPipelineRequestProto) GetBlock() *ExtendedBlockProto {
@@ -2377,7 +2629,7 @@ type UpdateBlockForPipelineResponseProto struct {
 
 func (x *UpdateBlockForPipelineResponseProto) Reset() {
 	*x = UpdateBlockForPipelineResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[30]
+	mi := &file_bobbin_hdfs_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2389,7 +2641,7 @@ func (x *UpdateBlockForPipelineResponseProto) String() string {
 func (*UpdateBlockForPipelineResponseProto) ProtoMessage() {}
 
 func (x *UpdateBlockForPipelineResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[30]
+	mi := &file_bobbin_hdfs_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2402,7 +2654,7 @@ func (x *UpdateBlockForPipelineResponseProto) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use UpdateBlockForPipelineResponseProto.ProtoReflect.Descriptor instead.
 func (*UpdateBlockForPipelineResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{30}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *UpdateBlockForPipelineResponseProto) GetBlock() *LocatedBlockProto {
@@ -2425,7 +2677,7 @@ type UpdatePipelineRequestProto struct {
 
 func (x *UpdatePipelineRequestProto) Reset() {
 	*x = UpdatePipelineRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[31]
+	mi := &file_bobbin_hdfs_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2437,7 +2689,7 @@ func (x *UpdatePipelineRequestProto) String() string {
 func (*UpdatePipelineRequestProto) ProtoMessage() {}
 
 func (x *UpdatePipelineRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[31]
+	mi := &file_bobbin_hdfs_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2450,7 +2702,7 @@ func (x *UpdatePipelineRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdatePipelineRequestProto.ProtoReflect.Descriptor instead.
 func (*UpdatePipelineRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{31}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *UpdatePipelineRequestProto) GetClientName() string {
@@ -2505,7 +2757,7 @@ const (
 
 func (x *CompleteRequestProto) Reset() {
 	*x = CompleteRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[32]
+	mi := &file_bobbin_hdfs_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2517,7 +2769,7 @@ func (x *CompleteRequestProto) String() string {
 func (*CompleteRequestProto) ProtoMessage() {}
 
 func (x *CompleteRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[32]
+	mi := &file_bobbin_hdfs_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2530,7 +2782,7 @@ func (x *CompleteRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteRequestProto.ProtoReflect.Descriptor instead.
 func (*CompleteRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{32}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *CompleteRequestProto) GetSrc() string {
@@ -2570,7 +2822,7 @@ type CompleteResponseProto struct {
 
 func (x *CompleteResponseProto) Reset() {
 	*x = CompleteResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[33]
+	mi := &file_bobbin_hdfs_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2582,7 +2834,7 @@ func (x *CompleteResponseProto) String() string {
 func (*CompleteResponseProto) ProtoMessage() {}
 
 func (x *CompleteResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[33]
+	mi := &file_bobbin_hdfs_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2595,7 +2847,7 @@ func (x *CompleteResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteResponseProto.ProtoReflect.Descriptor instead.
 func (*CompleteResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{33}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *CompleteResponseProto) GetResult() bool {
@@ -2614,7 +2866,7 @@ type RenewLeaseRequestProto struct {
 
 func (x *RenewLeaseRequestProto) Reset() {
 	*x = RenewLeaseRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[34]
+	mi := &file_bobbin_hdfs_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2626,7 +2878,7 @@ func (x *RenewLeaseRequestProto) String() string {
 func (*RenewLeaseRequestProto) ProtoMessage() {}
 
 func (x *RenewLeaseRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[34]
+	mi := &file_bobbin_hdfs_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2639,7 +2891,7 @@ func (x *RenewLeaseRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewLeaseRequestProto.ProtoReflect.Descriptor instead.
 func (*RenewLeaseRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{34}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RenewLeaseRequestProto) GetClientName() string {
@@ -2658,7 +2910,7 @@ type ReportBadBlocksRequestProto struct {
 
 func (x *ReportBadBlocksRequestProto) Reset() {
 	*x = ReportBadBlocksRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[35]
+	mi := &file_bobbin_hdfs_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2670,7 +2922,7 @@ func (x *ReportBadBlocksRequestProto) String() string {
 func (*ReportBadBlocksRequestProto) ProtoMessage() {}
 
 func (x *ReportBadBlocksRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[35]
+	mi := &file_bobbin_hdfs_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2683,7 +2935,7 @@ func (x *ReportBadBlocksRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportBadBlocksRequestProto.ProtoReflect.Descriptor instead.
 func (*ReportBadBlocksRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{35}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ReportBadBlocksRequestProto) GetBlocks() []*LocatedBlockProto {
@@ -2696,6 +2948,7 @@ func (x *ReportBadBlocksRequestProto) GetBlocks() []*LocatedBlockProto {
 type FsServerDefaultsProto struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
 	EncryptDataTransfer *bool                  `protobuf:"varint,6,opt,name=encryptDataTransfer,def=0" json:"encryptDataTransfer,omitempty"`
+	KeyProviderUri      *string                `protobuf:"bytes,9,opt,name=keyProviderUri" json:"keyProviderUri,omitempty"`
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
@@ -2707,7 +2960,7 @@ const (
 
 func (x *FsServerDefaultsProto) Reset() {
 	*x = FsServerDefaultsProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[36]
+	mi := &file_bobbin_hdfs_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2719,7 +2972,7 @@ func (x *FsServerDefaultsProto) String() string {
 func (*FsServerDefaultsProto) ProtoMessage() {}
 
 func (x *FsServerDefaultsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[36]
+	mi := &file_bobbin_hdfs_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2732,7 +2985,7 @@ func (x *FsServerDefaultsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FsServerDefaultsProto.ProtoReflect.Descriptor instead.
 func (*FsServerDefaultsProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{36}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *FsServerDefaultsProto) GetEncryptDataTransfer() bool {
@@ -2740,6 +2993,13 @@ func (x *FsServerDefaultsProto) GetEncryptDataTransfer() bool {
 		return *x.EncryptDataTransfer
 	}
 	return Default_FsServerDefaultsProto_EncryptDataTransfer
+}
+
+func (x *FsServerDefaultsProto) GetKeyProviderUri() string {
+	if x != nil && x.KeyProviderUri != nil {
+		return *x.KeyProviderUri
+	}
+	return ""
 }
 
 type GetServerDefaultsResponseProto struct {
@@ -2751,7 +3011,7 @@ type GetServerDefaultsResponseProto struct {
 
 func (x *GetServerDefaultsResponseProto) Reset() {
 	*x = GetServerDefaultsResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[37]
+	mi := &file_bobbin_hdfs_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2763,7 +3023,7 @@ func (x *GetServerDefaultsResponseProto) String() string {
 func (*GetServerDefaultsResponseProto) ProtoMessage() {}
 
 func (x *GetServerDefaultsResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[37]
+	mi := &file_bobbin_hdfs_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2776,7 +3036,7 @@ func (x *GetServerDefaultsResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetServerDefaultsResponseProto.ProtoReflect.Descriptor instead.
 func (*GetServerDefaultsResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{37}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *GetServerDefaultsResponseProto) GetServerDefaults() *FsServerDefaultsProto {
@@ -2800,7 +3060,7 @@ type DataEncryptionKeyProto struct {
 
 func (x *DataEncryptionKeyProto) Reset() {
 	*x = DataEncryptionKeyProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[38]
+	mi := &file_bobbin_hdfs_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2812,7 +3072,7 @@ func (x *DataEncryptionKeyProto) String() string {
 func (*DataEncryptionKeyProto) ProtoMessage() {}
 
 func (x *DataEncryptionKeyProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[38]
+	mi := &file_bobbin_hdfs_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2825,7 +3085,7 @@ func (x *DataEncryptionKeyProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DataEncryptionKeyProto.ProtoReflect.Descriptor instead.
 func (*DataEncryptionKeyProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{38}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *DataEncryptionKeyProto) GetKeyId() uint32 {
@@ -2879,7 +3139,7 @@ type GetDataEncryptionKeyResponseProto struct {
 
 func (x *GetDataEncryptionKeyResponseProto) Reset() {
 	*x = GetDataEncryptionKeyResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[39]
+	mi := &file_bobbin_hdfs_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2891,7 +3151,7 @@ func (x *GetDataEncryptionKeyResponseProto) String() string {
 func (*GetDataEncryptionKeyResponseProto) ProtoMessage() {}
 
 func (x *GetDataEncryptionKeyResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[39]
+	mi := &file_bobbin_hdfs_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2904,7 +3164,7 @@ func (x *GetDataEncryptionKeyResponseProto) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use GetDataEncryptionKeyResponseProto.ProtoReflect.Descriptor instead.
 func (*GetDataEncryptionKeyResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{39}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *GetDataEncryptionKeyResponseProto) GetDataEncryptionKey() *DataEncryptionKeyProto {
@@ -2923,7 +3183,7 @@ type GetReplicaVisibleLengthRequestProto struct {
 
 func (x *GetReplicaVisibleLengthRequestProto) Reset() {
 	*x = GetReplicaVisibleLengthRequestProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[40]
+	mi := &file_bobbin_hdfs_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2935,7 +3195,7 @@ func (x *GetReplicaVisibleLengthRequestProto) String() string {
 func (*GetReplicaVisibleLengthRequestProto) ProtoMessage() {}
 
 func (x *GetReplicaVisibleLengthRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[40]
+	mi := &file_bobbin_hdfs_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2948,7 +3208,7 @@ func (x *GetReplicaVisibleLengthRequestProto) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use GetReplicaVisibleLengthRequestProto.ProtoReflect.Descriptor instead.
 func (*GetReplicaVisibleLengthRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{40}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetReplicaVisibleLengthRequestProto) GetBlock() *ExtendedBlockProto {
@@ -2967,7 +3227,7 @@ type GetReplicaVisibleLengthResponseProto struct {
 
 func (x *GetReplicaVisibleLengthResponseProto) Reset() {
 	*x = GetReplicaVisibleLengthResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[41]
+	mi := &file_bobbin_hdfs_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2979,7 +3239,7 @@ func (x *GetReplicaVisibleLengthResponseProto) String() string {
 func (*GetReplicaVisibleLengthResponseProto) ProtoMessage() {}
 
 func (x *GetReplicaVisibleLengthResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[41]
+	mi := &file_bobbin_hdfs_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2992,7 +3252,7 @@ func (x *GetReplicaVisibleLengthResponseProto) ProtoReflect() protoreflect.Messa
 
 // Deprecated: Use GetReplicaVisibleLengthResponseProto.ProtoReflect.Descriptor instead.
 func (*GetReplicaVisibleLengthResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{41}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *GetReplicaVisibleLengthResponseProto) GetLength() uint64 {
@@ -3015,7 +3275,7 @@ type CipherOptionProto struct {
 
 func (x *CipherOptionProto) Reset() {
 	*x = CipherOptionProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[42]
+	mi := &file_bobbin_hdfs_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3027,7 +3287,7 @@ func (x *CipherOptionProto) String() string {
 func (*CipherOptionProto) ProtoMessage() {}
 
 func (x *CipherOptionProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[42]
+	mi := &file_bobbin_hdfs_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3040,7 +3300,7 @@ func (x *CipherOptionProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CipherOptionProto.ProtoReflect.Descriptor instead.
 func (*CipherOptionProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{42}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *CipherOptionProto) GetSuite() CipherSuiteProto {
@@ -3090,7 +3350,7 @@ type DataTransferEncryptorMessageProto struct {
 
 func (x *DataTransferEncryptorMessageProto) Reset() {
 	*x = DataTransferEncryptorMessageProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[43]
+	mi := &file_bobbin_hdfs_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3102,7 +3362,7 @@ func (x *DataTransferEncryptorMessageProto) String() string {
 func (*DataTransferEncryptorMessageProto) ProtoMessage() {}
 
 func (x *DataTransferEncryptorMessageProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[43]
+	mi := &file_bobbin_hdfs_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3115,7 +3375,7 @@ func (x *DataTransferEncryptorMessageProto) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use DataTransferEncryptorMessageProto.ProtoReflect.Descriptor instead.
 func (*DataTransferEncryptorMessageProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{43}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *DataTransferEncryptorMessageProto) GetStatus() DataTransferEncryptorMessageProto_DataTransferEncryptorStatus {
@@ -3156,7 +3416,7 @@ type BaseHeaderProto struct {
 
 func (x *BaseHeaderProto) Reset() {
 	*x = BaseHeaderProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[44]
+	mi := &file_bobbin_hdfs_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3168,7 +3428,7 @@ func (x *BaseHeaderProto) String() string {
 func (*BaseHeaderProto) ProtoMessage() {}
 
 func (x *BaseHeaderProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[44]
+	mi := &file_bobbin_hdfs_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3181,7 +3441,7 @@ func (x *BaseHeaderProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BaseHeaderProto.ProtoReflect.Descriptor instead.
 func (*BaseHeaderProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{44}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *BaseHeaderProto) GetBlock() *ExtendedBlockProto {
@@ -3208,7 +3468,7 @@ type ClientOperationHeaderProto struct {
 
 func (x *ClientOperationHeaderProto) Reset() {
 	*x = ClientOperationHeaderProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[45]
+	mi := &file_bobbin_hdfs_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3220,7 +3480,7 @@ func (x *ClientOperationHeaderProto) String() string {
 func (*ClientOperationHeaderProto) ProtoMessage() {}
 
 func (x *ClientOperationHeaderProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[45]
+	mi := &file_bobbin_hdfs_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3233,7 +3493,7 @@ func (x *ClientOperationHeaderProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientOperationHeaderProto.ProtoReflect.Descriptor instead.
 func (*ClientOperationHeaderProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{45}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ClientOperationHeaderProto) GetBaseHeader() *BaseHeaderProto {
@@ -3260,7 +3520,7 @@ type ChecksumProto struct {
 
 func (x *ChecksumProto) Reset() {
 	*x = ChecksumProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[46]
+	mi := &file_bobbin_hdfs_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3272,7 +3532,7 @@ func (x *ChecksumProto) String() string {
 func (*ChecksumProto) ProtoMessage() {}
 
 func (x *ChecksumProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[46]
+	mi := &file_bobbin_hdfs_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3285,7 +3545,7 @@ func (x *ChecksumProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChecksumProto.ProtoReflect.Descriptor instead.
 func (*ChecksumProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{46}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *ChecksumProto) GetType() ChecksumTypeProto {
@@ -3313,7 +3573,7 @@ type OpReadBlockProto struct {
 
 func (x *OpReadBlockProto) Reset() {
 	*x = OpReadBlockProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[47]
+	mi := &file_bobbin_hdfs_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3325,7 +3585,7 @@ func (x *OpReadBlockProto) String() string {
 func (*OpReadBlockProto) ProtoMessage() {}
 
 func (x *OpReadBlockProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[47]
+	mi := &file_bobbin_hdfs_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3338,7 +3598,7 @@ func (x *OpReadBlockProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpReadBlockProto.ProtoReflect.Descriptor instead.
 func (*OpReadBlockProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{47}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *OpReadBlockProto) GetHeader() *ClientOperationHeaderProto {
@@ -3387,7 +3647,7 @@ const (
 
 func (x *OpWriteBlockProto) Reset() {
 	*x = OpWriteBlockProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[48]
+	mi := &file_bobbin_hdfs_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3399,7 +3659,7 @@ func (x *OpWriteBlockProto) String() string {
 func (*OpWriteBlockProto) ProtoMessage() {}
 
 func (x *OpWriteBlockProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[48]
+	mi := &file_bobbin_hdfs_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3412,7 +3672,7 @@ func (x *OpWriteBlockProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpWriteBlockProto.ProtoReflect.Descriptor instead.
 func (*OpWriteBlockProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{48}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *OpWriteBlockProto) GetHeader() *ClientOperationHeaderProto {
@@ -3511,7 +3771,7 @@ type OpTransferBlockProto struct {
 
 func (x *OpTransferBlockProto) Reset() {
 	*x = OpTransferBlockProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[49]
+	mi := &file_bobbin_hdfs_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3523,7 +3783,7 @@ func (x *OpTransferBlockProto) String() string {
 func (*OpTransferBlockProto) ProtoMessage() {}
 
 func (x *OpTransferBlockProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[49]
+	mi := &file_bobbin_hdfs_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3536,7 +3796,7 @@ func (x *OpTransferBlockProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpTransferBlockProto.ProtoReflect.Descriptor instead.
 func (*OpTransferBlockProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{49}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *OpTransferBlockProto) GetHeader() *ClientOperationHeaderProto {
@@ -3577,7 +3837,7 @@ type ReadOpChecksumInfoProto struct {
 
 func (x *ReadOpChecksumInfoProto) Reset() {
 	*x = ReadOpChecksumInfoProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[50]
+	mi := &file_bobbin_hdfs_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3589,7 +3849,7 @@ func (x *ReadOpChecksumInfoProto) String() string {
 func (*ReadOpChecksumInfoProto) ProtoMessage() {}
 
 func (x *ReadOpChecksumInfoProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[50]
+	mi := &file_bobbin_hdfs_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3602,7 +3862,7 @@ func (x *ReadOpChecksumInfoProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadOpChecksumInfoProto.ProtoReflect.Descriptor instead.
 func (*ReadOpChecksumInfoProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{50}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ReadOpChecksumInfoProto) GetChecksum() *ChecksumProto {
@@ -3631,7 +3891,7 @@ type BlockOpResponseProto struct {
 
 func (x *BlockOpResponseProto) Reset() {
 	*x = BlockOpResponseProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[51]
+	mi := &file_bobbin_hdfs_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3643,7 +3903,7 @@ func (x *BlockOpResponseProto) String() string {
 func (*BlockOpResponseProto) ProtoMessage() {}
 
 func (x *BlockOpResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[51]
+	mi := &file_bobbin_hdfs_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3656,7 +3916,7 @@ func (x *BlockOpResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlockOpResponseProto.ProtoReflect.Descriptor instead.
 func (*BlockOpResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{51}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *BlockOpResponseProto) GetStatus() Status {
@@ -3696,7 +3956,7 @@ type ClientReadStatusProto struct {
 
 func (x *ClientReadStatusProto) Reset() {
 	*x = ClientReadStatusProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[52]
+	mi := &file_bobbin_hdfs_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3708,7 +3968,7 @@ func (x *ClientReadStatusProto) String() string {
 func (*ClientReadStatusProto) ProtoMessage() {}
 
 func (x *ClientReadStatusProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[52]
+	mi := &file_bobbin_hdfs_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3721,7 +3981,7 @@ func (x *ClientReadStatusProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientReadStatusProto.ProtoReflect.Descriptor instead.
 func (*ClientReadStatusProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{52}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *ClientReadStatusProto) GetStatus() Status {
@@ -3743,7 +4003,7 @@ type PacketHeaderProto struct {
 
 func (x *PacketHeaderProto) Reset() {
 	*x = PacketHeaderProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[53]
+	mi := &file_bobbin_hdfs_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3755,7 +4015,7 @@ func (x *PacketHeaderProto) String() string {
 func (*PacketHeaderProto) ProtoMessage() {}
 
 func (x *PacketHeaderProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[53]
+	mi := &file_bobbin_hdfs_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3768,7 +4028,7 @@ func (x *PacketHeaderProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PacketHeaderProto.ProtoReflect.Descriptor instead.
 func (*PacketHeaderProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{53}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *PacketHeaderProto) GetOffsetInBlock() int64 {
@@ -3809,7 +4069,7 @@ type PipelineAckProto struct {
 
 func (x *PipelineAckProto) Reset() {
 	*x = PipelineAckProto{}
-	mi := &file_bobbin_hdfs_proto_msgTypes[54]
+	mi := &file_bobbin_hdfs_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3821,7 +4081,7 @@ func (x *PipelineAckProto) String() string {
 func (*PipelineAckProto) ProtoMessage() {}
 
 func (x *PipelineAckProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_hdfs_proto_msgTypes[54]
+	mi := &file_bobbin_hdfs_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3834,7 +4094,7 @@ func (x *PipelineAckProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PipelineAckProto.ProtoReflect.Descriptor instead.
 func (*PipelineAckProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{54}
+	return file_bobbin_hdfs_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *PipelineAckProto) GetSeqno() int64 {
@@ -3910,11 +4170,22 @@ const file_bobbin_hdfs_proto_rawDesc = "" +
 	"\x06offset\x18\x02 \x02(\x04R\x06offset\x12\x16\n" +
 	"\x06length\x18\x03 \x02(\x04R\x06length\"a\n" +
 	"\x1eGetBlockLocationsResponseProto\x12?\n" +
-	"\tlocations\x18\x01 \x01(\v2!.bobbin.hadoop.LocatedBlocksProtoR\tlocations\"3\n" +
-	"\x17FileEncryptionInfoProto\x12\x18\n" +
-	"\akeyName\x18\x05 \x02(\tR\akeyName\"'\n" +
+	"\tlocations\x18\x01 \x01(\v2!.bobbin.hadoop.LocatedBlocksProtoR\tlocations\"\x99\x02\n" +
+	"\x17FileEncryptionInfoProto\x125\n" +
+	"\x05suite\x18\x01 \x02(\x0e2\x1f.bobbin.hadoop.CipherSuiteProtoR\x05suite\x12_\n" +
+	"\x15cryptoProtocolVersion\x18\x02 \x02(\x0e2).bobbin.hadoop.CryptoProtocolVersionProtoR\x15cryptoProtocolVersion\x12\x10\n" +
+	"\x03key\x18\x03 \x02(\fR\x03key\x12\x0e\n" +
+	"\x02iv\x18\x04 \x02(\fR\x02iv\x12\x18\n" +
+	"\akeyName\x18\x05 \x02(\tR\akeyName\x12*\n" +
+	"\x10ezKeyVersionName\x18\x06 \x02(\tR\x10ezKeyVersionName\"%\n" +
+	"\x13EncryptionZoneProto\x12\x0e\n" +
+	"\x02id\x18\x01 \x02(\x03R\x02id\",\n" +
+	"\x18GetEZForPathRequestProto\x12\x10\n" +
+	"\x03src\x18\x01 \x02(\tR\x03src\"S\n" +
+	"\x19GetEZForPathResponseProto\x126\n" +
+	"\x04zone\x18\x01 \x01(\v2\".bobbin.hadoop.EncryptionZoneProtoR\x04zone\"'\n" +
 	"\x11FsPermissionProto\x12\x12\n" +
-	"\x04perm\x18\x01 \x02(\rR\x04perm\"\x95\x04\n" +
+	"\x04perm\x18\x01 \x02(\rR\x04perm\"\xae\x05\n" +
 	"\x13HdfsFileStatusProto\x12G\n" +
 	"\bfileType\x18\x01 \x02(\x0e2+.bobbin.hadoop.HdfsFileStatusProto.FileTypeR\bfileType\x12\x12\n" +
 	"\x04path\x18\x02 \x02(\fR\x04path\x12\x16\n" +
@@ -3927,8 +4198,10 @@ const file_bobbin_hdfs_proto_rawDesc = "" +
 	"\x11modification_time\x18\a \x02(\x04R\x10modificationTime\x12\x1f\n" +
 	"\vaccess_time\x18\b \x02(\x04R\n" +
 	"accessTime\x12\x1f\n" +
-	"\tblocksize\x18\v \x01(\x04:\x010R\tblocksize\x12\x19\n" +
-	"\x06fileId\x18\r \x01(\x04:\x010R\x06fileId\x12C\n" +
+	"\tblocksize\x18\v \x01(\x04:\x010R\tblocksize\x12?\n" +
+	"\tlocations\x18\f \x01(\v2!.bobbin.hadoop.LocatedBlocksProtoR\tlocations\x12\x19\n" +
+	"\x06fileId\x18\r \x01(\x04:\x010R\x06fileId\x12V\n" +
+	"\x12fileEncryptionInfo\x18\x0f \x01(\v2&.bobbin.hadoop.FileEncryptionInfoProtoR\x12fileEncryptionInfo\x12C\n" +
 	"\becPolicy\x18\x11 \x01(\v2'.bobbin.hadoop.ErasureCodingPolicyProtoR\becPolicy\x12\x17\n" +
 	"\x05flags\x18\x12 \x01(\r:\x010R\x05flags\"3\n" +
 	"\bFileType\x12\n" +
@@ -3970,7 +4243,7 @@ const file_bobbin_hdfs_proto_rawDesc = "" +
 	"\x03src\x18\x01 \x02(\tR\x03src\x12@\n" +
 	"\n" +
 	"permission\x18\x02 \x02(\v2 .bobbin.hadoop.FsPermissionProtoR\n" +
-	"permission\"\xc2\x02\n" +
+	"permission\"\xa3\x03\n" +
 	"\x12CreateRequestProto\x12\x10\n" +
 	"\x03src\x18\x01 \x02(\tR\x03src\x128\n" +
 	"\x06masked\x18\x02 \x02(\v2 .bobbin.hadoop.FsPermissionProtoR\x06masked\x12\x1e\n" +
@@ -3982,7 +4255,8 @@ const file_bobbin_hdfs_proto_rawDesc = "" +
 	"createFlag\x12\"\n" +
 	"\fcreateParent\x18\x05 \x02(\bR\fcreateParent\x12 \n" +
 	"\vreplication\x18\x06 \x02(\rR\vreplication\x12\x1c\n" +
-	"\tblockSize\x18\a \x02(\x04R\tblockSize\x12<\n" +
+	"\tblockSize\x18\a \x02(\x04R\tblockSize\x12_\n" +
+	"\x15cryptoProtocolVersion\x18\b \x03(\x0e2).bobbin.hadoop.CryptoProtocolVersionProtoR\x15cryptoProtocolVersion\x12<\n" +
 	"\bunmasked\x18\t \x01(\v2 .bobbin.hadoop.FsPermissionProtoR\bunmasked\"I\n" +
 	"\x13CreateResponseProto\x122\n" +
 	"\x02fs\x18\x01 \x01(\v2\".bobbin.hadoop.HdfsFileStatusProtoR\x02fs\"\xe8\x01\n" +
@@ -4045,9 +4319,10 @@ const file_bobbin_hdfs_proto_rawDesc = "" +
 	"clientName\x18\x01 \x02(\tR\n" +
 	"clientName\"W\n" +
 	"\x1bReportBadBlocksRequestProto\x128\n" +
-	"\x06blocks\x18\x01 \x03(\v2 .bobbin.hadoop.LocatedBlockProtoR\x06blocks\"P\n" +
+	"\x06blocks\x18\x01 \x03(\v2 .bobbin.hadoop.LocatedBlockProtoR\x06blocks\"x\n" +
 	"\x15FsServerDefaultsProto\x127\n" +
-	"\x13encryptDataTransfer\x18\x06 \x01(\b:\x05falseR\x13encryptDataTransfer\"n\n" +
+	"\x13encryptDataTransfer\x18\x06 \x01(\b:\x05falseR\x13encryptDataTransfer\x12&\n" +
+	"\x0ekeyProviderUri\x18\t \x01(\tR\x0ekeyProviderUri\"n\n" +
 	"\x1eGetServerDefaultsResponseProto\x12L\n" +
 	"\x0eserverDefaults\x18\x01 \x02(\v2$.bobbin.hadoop.FsServerDefaultsProtoR\x0eserverDefaults\"\xde\x01\n" +
 	"\x16DataEncryptionKeyProto\x12\x14\n" +
@@ -4138,7 +4413,10 @@ const file_bobbin_hdfs_proto_rawDesc = "" +
 	"\x05seqno\x18\x01 \x02(\x12R\x05seqno\x12+\n" +
 	"\x05reply\x18\x02 \x03(\x0e2\x15.bobbin.hadoop.StatusR\x05reply*\x1c\n" +
 	"\x10StorageTypeProto\x12\b\n" +
-	"\x04DISK\x10\x01*6\n" +
+	"\x04DISK\x10\x01*P\n" +
+	"\x1aCryptoProtocolVersionProto\x12\x1c\n" +
+	"\x18UNKNOWN_PROTOCOL_VERSION\x10\x01\x12\x14\n" +
+	"\x10ENCRYPTION_ZONES\x10\x02*6\n" +
 	"\x10CipherSuiteProto\x12\v\n" +
 	"\aUNKNOWN\x10\x01\x12\x15\n" +
 	"\x11AES_CTR_NOPADDING\x10\x02*O\n" +
@@ -4166,143 +4444,153 @@ func file_bobbin_hdfs_proto_rawDescGZIP() []byte {
 	return file_bobbin_hdfs_proto_rawDescData
 }
 
-var file_bobbin_hdfs_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_bobbin_hdfs_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
+var file_bobbin_hdfs_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
+var file_bobbin_hdfs_proto_msgTypes = make([]protoimpl.MessageInfo, 58)
 var file_bobbin_hdfs_proto_goTypes = []any{
 	(StorageTypeProto)(0),             // 0: bobbin.hadoop.StorageTypeProto
-	(CipherSuiteProto)(0),             // 1: bobbin.hadoop.CipherSuiteProto
-	(ChecksumTypeProto)(0),            // 2: bobbin.hadoop.ChecksumTypeProto
-	(Status)(0),                       // 3: bobbin.hadoop.Status
-	(HdfsFileStatusProto_FileType)(0), // 4: bobbin.hadoop.HdfsFileStatusProto.FileType
-	(DataTransferEncryptorMessageProto_DataTransferEncryptorStatus)(0), // 5: bobbin.hadoop.DataTransferEncryptorMessageProto.DataTransferEncryptorStatus
-	(OpWriteBlockProto_BlockConstructionStage)(0),                      // 6: bobbin.hadoop.OpWriteBlockProto.BlockConstructionStage
-	(*DatanodeIDProto)(nil),                                            // 7: bobbin.hadoop.DatanodeIDProto
-	(*DatanodeInfoProto)(nil),                                          // 8: bobbin.hadoop.DatanodeInfoProto
-	(*ExtendedBlockProto)(nil),                                         // 9: bobbin.hadoop.ExtendedBlockProto
-	(*LocatedBlockProto)(nil),                                          // 10: bobbin.hadoop.LocatedBlockProto
-	(*ECSchemaProto)(nil),                                              // 11: bobbin.hadoop.ECSchemaProto
-	(*ErasureCodingPolicyProto)(nil),                                   // 12: bobbin.hadoop.ErasureCodingPolicyProto
-	(*LocatedBlocksProto)(nil),                                         // 13: bobbin.hadoop.LocatedBlocksProto
-	(*GetBlockLocationsRequestProto)(nil),                              // 14: bobbin.hadoop.GetBlockLocationsRequestProto
-	(*GetBlockLocationsResponseProto)(nil),                             // 15: bobbin.hadoop.GetBlockLocationsResponseProto
-	(*FileEncryptionInfoProto)(nil),                                    // 16: bobbin.hadoop.FileEncryptionInfoProto
-	(*FsPermissionProto)(nil),                                          // 17: bobbin.hadoop.FsPermissionProto
-	(*HdfsFileStatusProto)(nil),                                        // 18: bobbin.hadoop.HdfsFileStatusProto
-	(*GetFileInfoRequestProto)(nil),                                    // 19: bobbin.hadoop.GetFileInfoRequestProto
-	(*GetFileInfoResponseProto)(nil),                                   // 20: bobbin.hadoop.GetFileInfoResponseProto
-	(*DirectoryListingProto)(nil),                                      // 21: bobbin.hadoop.DirectoryListingProto
-	(*GetListingRequestProto)(nil),                                     // 22: bobbin.hadoop.GetListingRequestProto
-	(*GetListingResponseProto)(nil),                                    // 23: bobbin.hadoop.GetListingResponseProto
-	(*MkdirsRequestProto)(nil),                                         // 24: bobbin.hadoop.MkdirsRequestProto
-	(*Rename2RequestProto)(nil),                                        // 25: bobbin.hadoop.Rename2RequestProto
-	(*DeleteRequestProto)(nil),                                         // 26: bobbin.hadoop.DeleteRequestProto
-	(*DeleteResponseProto)(nil),                                        // 27: bobbin.hadoop.DeleteResponseProto
-	(*SetPermissionRequestProto)(nil),                                  // 28: bobbin.hadoop.SetPermissionRequestProto
-	(*CreateRequestProto)(nil),                                         // 29: bobbin.hadoop.CreateRequestProto
-	(*CreateResponseProto)(nil),                                        // 30: bobbin.hadoop.CreateResponseProto
-	(*AddBlockRequestProto)(nil),                                       // 31: bobbin.hadoop.AddBlockRequestProto
-	(*AddBlockResponseProto)(nil),                                      // 32: bobbin.hadoop.AddBlockResponseProto
-	(*AbandonBlockRequestProto)(nil),                                   // 33: bobbin.hadoop.AbandonBlockRequestProto
-	(*GetAdditionalDatanodeRequestProto)(nil),                          // 34: bobbin.hadoop.GetAdditionalDatanodeRequestProto
-	(*GetAdditionalDatanodeResponseProto)(nil),                         // 35: bobbin.hadoop.GetAdditionalDatanodeResponseProto
-	(*UpdateBlockForPipelineRequestProto)(nil),                         // 36: bobbin.hadoop.UpdateBlockForPipelineRequestProto
-	(*UpdateBlockForPipelineResponseProto)(nil),                        // 37: bobbin.hadoop.UpdateBlockForPipelineResponseProto
-	(*UpdatePipelineRequestProto)(nil),                                 // 38: bobbin.hadoop.UpdatePipelineRequestProto
-	(*CompleteRequestProto)(nil),                                       // 39: bobbin.hadoop.CompleteRequestProto
-	(*CompleteResponseProto)(nil),                                      // 40: bobbin.hadoop.CompleteResponseProto
-	(*RenewLeaseRequestProto)(nil),                                     // 41: bobbin.hadoop.RenewLeaseRequestProto
-	(*ReportBadBlocksRequestProto)(nil),                                // 42: bobbin.hadoop.ReportBadBlocksRequestProto
-	(*FsServerDefaultsProto)(nil),                                      // 43: bobbin.hadoop.FsServerDefaultsProto
-	(*GetServerDefaultsResponseProto)(nil),                             // 44: bobbin.hadoop.GetServerDefaultsResponseProto
-	(*DataEncryptionKeyProto)(nil),                                     // 45: bobbin.hadoop.DataEncryptionKeyProto
-	(*GetDataEncryptionKeyResponseProto)(nil),                          // 46: bobbin.hadoop.GetDataEncryptionKeyResponseProto
-	(*GetReplicaVisibleLengthRequestProto)(nil),                        // 47: bobbin.hadoop.GetReplicaVisibleLengthRequestProto
-	(*GetReplicaVisibleLengthResponseProto)(nil),                       // 48: bobbin.hadoop.GetReplicaVisibleLengthResponseProto
-	(*CipherOptionProto)(nil),                                          // 49: bobbin.hadoop.CipherOptionProto
-	(*DataTransferEncryptorMessageProto)(nil),                          // 50: bobbin.hadoop.DataTransferEncryptorMessageProto
-	(*BaseHeaderProto)(nil),                                            // 51: bobbin.hadoop.BaseHeaderProto
-	(*ClientOperationHeaderProto)(nil),                                 // 52: bobbin.hadoop.ClientOperationHeaderProto
-	(*ChecksumProto)(nil),                                              // 53: bobbin.hadoop.ChecksumProto
-	(*OpReadBlockProto)(nil),                                           // 54: bobbin.hadoop.OpReadBlockProto
-	(*OpWriteBlockProto)(nil),                                          // 55: bobbin.hadoop.OpWriteBlockProto
-	(*OpTransferBlockProto)(nil),                                       // 56: bobbin.hadoop.OpTransferBlockProto
-	(*ReadOpChecksumInfoProto)(nil),                                    // 57: bobbin.hadoop.ReadOpChecksumInfoProto
-	(*BlockOpResponseProto)(nil),                                       // 58: bobbin.hadoop.BlockOpResponseProto
-	(*ClientReadStatusProto)(nil),                                      // 59: bobbin.hadoop.ClientReadStatusProto
-	(*PacketHeaderProto)(nil),                                          // 60: bobbin.hadoop.PacketHeaderProto
-	(*PipelineAckProto)(nil),                                           // 61: bobbin.hadoop.PipelineAckProto
-	(*TokenProto)(nil),                                                 // 62: bobbin.hadoop.TokenProto
+	(CryptoProtocolVersionProto)(0),   // 1: bobbin.hadoop.CryptoProtocolVersionProto
+	(CipherSuiteProto)(0),             // 2: bobbin.hadoop.CipherSuiteProto
+	(ChecksumTypeProto)(0),            // 3: bobbin.hadoop.ChecksumTypeProto
+	(Status)(0),                       // 4: bobbin.hadoop.Status
+	(HdfsFileStatusProto_FileType)(0), // 5: bobbin.hadoop.HdfsFileStatusProto.FileType
+	(DataTransferEncryptorMessageProto_DataTransferEncryptorStatus)(0), // 6: bobbin.hadoop.DataTransferEncryptorMessageProto.DataTransferEncryptorStatus
+	(OpWriteBlockProto_BlockConstructionStage)(0),                      // 7: bobbin.hadoop.OpWriteBlockProto.BlockConstructionStage
+	(*DatanodeIDProto)(nil),                                            // 8: bobbin.hadoop.DatanodeIDProto
+	(*DatanodeInfoProto)(nil),                                          // 9: bobbin.hadoop.DatanodeInfoProto
+	(*ExtendedBlockProto)(nil),                                         // 10: bobbin.hadoop.ExtendedBlockProto
+	(*LocatedBlockProto)(nil),                                          // 11: bobbin.hadoop.LocatedBlockProto
+	(*ECSchemaProto)(nil),                                              // 12: bobbin.hadoop.ECSchemaProto
+	(*ErasureCodingPolicyProto)(nil),                                   // 13: bobbin.hadoop.ErasureCodingPolicyProto
+	(*LocatedBlocksProto)(nil),                                         // 14: bobbin.hadoop.LocatedBlocksProto
+	(*GetBlockLocationsRequestProto)(nil),                              // 15: bobbin.hadoop.GetBlockLocationsRequestProto
+	(*GetBlockLocationsResponseProto)(nil),                             // 16: bobbin.hadoop.GetBlockLocationsResponseProto
+	(*FileEncryptionInfoProto)(nil),                                    // 17: bobbin.hadoop.FileEncryptionInfoProto
+	(*EncryptionZoneProto)(nil),                                        // 18: bobbin.hadoop.EncryptionZoneProto
+	(*GetEZForPathRequestProto)(nil),                                   // 19: bobbin.hadoop.GetEZForPathRequestProto
+	(*GetEZForPathResponseProto)(nil),                                  // 20: bobbin.hadoop.GetEZForPathResponseProto
+	(*FsPermissionProto)(nil),                                          // 21: bobbin.hadoop.FsPermissionProto
+	(*HdfsFileStatusProto)(nil),                                        // 22: bobbin.hadoop.HdfsFileStatusProto
+	(*GetFileInfoRequestProto)(nil),                                    // 23: bobbin.hadoop.GetFileInfoRequestProto
+	(*GetFileInfoResponseProto)(nil),                                   // 24: bobbin.hadoop.GetFileInfoResponseProto
+	(*DirectoryListingProto)(nil),                                      // 25: bobbin.hadoop.DirectoryListingProto
+	(*GetListingRequestProto)(nil),                                     // 26: bobbin.hadoop.GetListingRequestProto
+	(*GetListingResponseProto)(nil),                                    // 27: bobbin.hadoop.GetListingResponseProto
+	(*MkdirsRequestProto)(nil),                                         // 28: bobbin.hadoop.MkdirsRequestProto
+	(*Rename2RequestProto)(nil),                                        // 29: bobbin.hadoop.Rename2RequestProto
+	(*DeleteRequestProto)(nil),                                         // 30: bobbin.hadoop.DeleteRequestProto
+	(*DeleteResponseProto)(nil),                                        // 31: bobbin.hadoop.DeleteResponseProto
+	(*SetPermissionRequestProto)(nil),                                  // 32: bobbin.hadoop.SetPermissionRequestProto
+	(*CreateRequestProto)(nil),                                         // 33: bobbin.hadoop.CreateRequestProto
+	(*CreateResponseProto)(nil),                                        // 34: bobbin.hadoop.CreateResponseProto
+	(*AddBlockRequestProto)(nil),                                       // 35: bobbin.hadoop.AddBlockRequestProto
+	(*AddBlockResponseProto)(nil),                                      // 36: bobbin.hadoop.AddBlockResponseProto
+	(*AbandonBlockRequestProto)(nil),                                   // 37: bobbin.hadoop.AbandonBlockRequestProto
+	(*GetAdditionalDatanodeRequestProto)(nil),                          // 38: bobbin.hadoop.GetAdditionalDatanodeRequestProto
+	(*GetAdditionalDatanodeResponseProto)(nil),                         // 39: bobbin.hadoop.GetAdditionalDatanodeResponseProto
+	(*UpdateBlockForPipelineRequestProto)(nil),                         // 40: bobbin.hadoop.UpdateBlockForPipelineRequestProto
+	(*UpdateBlockForPipelineResponseProto)(nil),                        // 41: bobbin.hadoop.UpdateBlockForPipelineResponseProto
+	(*UpdatePipelineRequestProto)(nil),                                 // 42: bobbin.hadoop.UpdatePipelineRequestProto
+	(*CompleteRequestProto)(nil),                                       // 43: bobbin.hadoop.CompleteRequestProto
+	(*CompleteResponseProto)(nil),                                      // 44: bobbin.hadoop.CompleteResponseProto
+	(*RenewLeaseRequestProto)(nil),                                     // 45: bobbin.hadoop.RenewLeaseRequestProto
+	(*ReportBadBlocksRequestProto)(nil),                                // 46: bobbin.hadoop.ReportBadBlocksRequestProto
+	(*FsServerDefaultsProto)(nil),                                      // 47: bobbin.hadoop.FsServerDefaultsProto
+	(*GetServerDefaultsResponseProto)(nil),                             // 48: bobbin.hadoop.GetServerDefaultsResponseProto
+	(*DataEncryptionKeyProto)(nil),                                     // 49: bobbin.hadoop.DataEncryptionKeyProto
+	(*GetDataEncryptionKeyResponseProto)(nil),                          // 50: bobbin.hadoop.GetDataEncryptionKeyResponseProto
+	(*GetReplicaVisibleLengthRequestProto)(nil),                        // 51: bobbin.hadoop.GetReplicaVisibleLengthRequestProto
+	(*GetReplicaVisibleLengthResponseProto)(nil),                       // 52: bobbin.hadoop.GetReplicaVisibleLengthResponseProto
+	(*CipherOptionProto)(nil),                                          // 53: bobbin.hadoop.CipherOptionProto
+	(*DataTransferEncryptorMessageProto)(nil),                          // 54: bobbin.hadoop.DataTransferEncryptorMessageProto
+	(*BaseHeaderProto)(nil),                                            // 55: bobbin.hadoop.BaseHeaderProto
+	(*ClientOperationHeaderProto)(nil),                                 // 56: bobbin.hadoop.ClientOperationHeaderProto
+	(*ChecksumProto)(nil),                                              // 57: bobbin.hadoop.ChecksumProto
+	(*OpReadBlockProto)(nil),                                           // 58: bobbin.hadoop.OpReadBlockProto
+	(*OpWriteBlockProto)(nil),                                          // 59: bobbin.hadoop.OpWriteBlockProto
+	(*OpTransferBlockProto)(nil),                                       // 60: bobbin.hadoop.OpTransferBlockProto
+	(*ReadOpChecksumInfoProto)(nil),                                    // 61: bobbin.hadoop.ReadOpChecksumInfoProto
+	(*BlockOpResponseProto)(nil),                                       // 62: bobbin.hadoop.BlockOpResponseProto
+	(*ClientReadStatusProto)(nil),                                      // 63: bobbin.hadoop.ClientReadStatusProto
+	(*PacketHeaderProto)(nil),                                          // 64: bobbin.hadoop.PacketHeaderProto
+	(*PipelineAckProto)(nil),                                           // 65: bobbin.hadoop.PipelineAckProto
+	(*TokenProto)(nil),                                                 // 66: bobbin.hadoop.TokenProto
 }
 var file_bobbin_hdfs_proto_depIdxs = []int32{
-	7,  // 0: bobbin.hadoop.DatanodeInfoProto.id:type_name -> bobbin.hadoop.DatanodeIDProto
-	9,  // 1: bobbin.hadoop.LocatedBlockProto.b:type_name -> bobbin.hadoop.ExtendedBlockProto
-	8,  // 2: bobbin.hadoop.LocatedBlockProto.locs:type_name -> bobbin.hadoop.DatanodeInfoProto
-	62, // 3: bobbin.hadoop.LocatedBlockProto.blockToken:type_name -> bobbin.hadoop.TokenProto
+	8,  // 0: bobbin.hadoop.DatanodeInfoProto.id:type_name -> bobbin.hadoop.DatanodeIDProto
+	10, // 1: bobbin.hadoop.LocatedBlockProto.b:type_name -> bobbin.hadoop.ExtendedBlockProto
+	9,  // 2: bobbin.hadoop.LocatedBlockProto.locs:type_name -> bobbin.hadoop.DatanodeInfoProto
+	66, // 3: bobbin.hadoop.LocatedBlockProto.blockToken:type_name -> bobbin.hadoop.TokenProto
 	0,  // 4: bobbin.hadoop.LocatedBlockProto.storageTypes:type_name -> bobbin.hadoop.StorageTypeProto
-	62, // 5: bobbin.hadoop.LocatedBlockProto.blockTokens:type_name -> bobbin.hadoop.TokenProto
-	11, // 6: bobbin.hadoop.ErasureCodingPolicyProto.schema:type_name -> bobbin.hadoop.ECSchemaProto
-	10, // 7: bobbin.hadoop.LocatedBlocksProto.blocks:type_name -> bobbin.hadoop.LocatedBlockProto
-	10, // 8: bobbin.hadoop.LocatedBlocksProto.lastBlock:type_name -> bobbin.hadoop.LocatedBlockProto
-	16, // 9: bobbin.hadoop.LocatedBlocksProto.fileEncryptionInfo:type_name -> bobbin.hadoop.FileEncryptionInfoProto
-	12, // 10: bobbin.hadoop.LocatedBlocksProto.ecPolicy:type_name -> bobbin.hadoop.ErasureCodingPolicyProto
-	13, // 11: bobbin.hadoop.GetBlockLocationsResponseProto.locations:type_name -> bobbin.hadoop.LocatedBlocksProto
-	4,  // 12: bobbin.hadoop.HdfsFileStatusProto.fileType:type_name -> bobbin.hadoop.HdfsFileStatusProto.FileType
-	17, // 13: bobbin.hadoop.HdfsFileStatusProto.permission:type_name -> bobbin.hadoop.FsPermissionProto
-	12, // 14: bobbin.hadoop.HdfsFileStatusProto.ecPolicy:type_name -> bobbin.hadoop.ErasureCodingPolicyProto
-	18, // 15: bobbin.hadoop.GetFileInfoResponseProto.fs:type_name -> bobbin.hadoop.HdfsFileStatusProto
-	18, // 16: bobbin.hadoop.DirectoryListingProto.partialListing:type_name -> bobbin.hadoop.HdfsFileStatusProto
-	21, // 17: bobbin.hadoop.GetListingResponseProto.dirList:type_name -> bobbin.hadoop.DirectoryListingProto
-	17, // 18: bobbin.hadoop.MkdirsRequestProto.masked:type_name -> bobbin.hadoop.FsPermissionProto
-	17, // 19: bobbin.hadoop.MkdirsRequestProto.unmasked:type_name -> bobbin.hadoop.FsPermissionProto
-	17, // 20: bobbin.hadoop.SetPermissionRequestProto.permission:type_name -> bobbin.hadoop.FsPermissionProto
-	17, // 21: bobbin.hadoop.CreateRequestProto.masked:type_name -> bobbin.hadoop.FsPermissionProto
-	17, // 22: bobbin.hadoop.CreateRequestProto.unmasked:type_name -> bobbin.hadoop.FsPermissionProto
-	18, // 23: bobbin.hadoop.CreateResponseProto.fs:type_name -> bobbin.hadoop.HdfsFileStatusProto
-	9,  // 24: bobbin.hadoop.AddBlockRequestProto.previous:type_name -> bobbin.hadoop.ExtendedBlockProto
-	8,  // 25: bobbin.hadoop.AddBlockRequestProto.excludeNodes:type_name -> bobbin.hadoop.DatanodeInfoProto
-	10, // 26: bobbin.hadoop.AddBlockResponseProto.block:type_name -> bobbin.hadoop.LocatedBlockProto
-	9,  // 27: bobbin.hadoop.AbandonBlockRequestProto.b:type_name -> bobbin.hadoop.ExtendedBlockProto
-	9,  // 28: bobbin.hadoop.GetAdditionalDatanodeRequestProto.blk:type_name -> bobbin.hadoop.ExtendedBlockProto
-	8,  // 29: bobbin.hadoop.GetAdditionalDatanodeRequestProto.existings:type_name -> bobbin.hadoop.DatanodeInfoProto
-	8,  // 30: bobbin.hadoop.GetAdditionalDatanodeRequestProto.excludes:type_name -> bobbin.hadoop.DatanodeInfoProto
-	10, // 31: bobbin.hadoop.GetAdditionalDatanodeResponseProto.block:type_name -> bobbin.hadoop.LocatedBlockProto
-	9,  // 32: bobbin.hadoop.UpdateBlockForPipelineRequestProto.block:type_name -> bobbin.hadoop.ExtendedBlockProto
-	10, // 33: bobbin.hadoop.UpdateBlockForPipelineResponseProto.block:type_name -> bobbin.hadoop.LocatedBlockProto
-	9,  // 34: bobbin.hadoop.UpdatePipelineRequestProto.oldBlock:type_name -> bobbin.hadoop.ExtendedBlockProto
-	9,  // 35: bobbin.hadoop.UpdatePipelineRequestProto.newBlock:type_name -> bobbin.hadoop.ExtendedBlockProto
-	7,  // 36: bobbin.hadoop.UpdatePipelineRequestProto.newNodes:type_name -> bobbin.hadoop.DatanodeIDProto
-	9,  // 37: bobbin.hadoop.CompleteRequestProto.last:type_name -> bobbin.hadoop.ExtendedBlockProto
-	10, // 38: bobbin.hadoop.ReportBadBlocksRequestProto.blocks:type_name -> bobbin.hadoop.LocatedBlockProto
-	43, // 39: bobbin.hadoop.GetServerDefaultsResponseProto.serverDefaults:type_name -> bobbin.hadoop.FsServerDefaultsProto
-	45, // 40: bobbin.hadoop.GetDataEncryptionKeyResponseProto.dataEncryptionKey:type_name -> bobbin.hadoop.DataEncryptionKeyProto
-	9,  // 41: bobbin.hadoop.GetReplicaVisibleLengthRequestProto.block:type_name -> bobbin.hadoop.ExtendedBlockProto
-	1,  // 42: bobbin.hadoop.CipherOptionProto.suite:type_name -> bobbin.hadoop.CipherSuiteProto
-	5,  // 43: bobbin.hadoop.DataTransferEncryptorMessageProto.status:type_name -> bobbin.hadoop.DataTransferEncryptorMessageProto.DataTransferEncryptorStatus
-	49, // 44: bobbin.hadoop.DataTransferEncryptorMessageProto.cipherOption:type_name -> bobbin.hadoop.CipherOptionProto
-	9,  // 45: bobbin.hadoop.BaseHeaderProto.block:type_name -> bobbin.hadoop.ExtendedBlockProto
-	62, // 46: bobbin.hadoop.BaseHeaderProto.token:type_name -> bobbin.hadoop.TokenProto
-	51, // 47: bobbin.hadoop.ClientOperationHeaderProto.baseHeader:type_name -> bobbin.hadoop.BaseHeaderProto
-	2,  // 48: bobbin.hadoop.ChecksumProto.type:type_name -> bobbin.hadoop.ChecksumTypeProto
-	52, // 49: bobbin.hadoop.OpReadBlockProto.header:type_name -> bobbin.hadoop.ClientOperationHeaderProto
-	52, // 50: bobbin.hadoop.OpWriteBlockProto.header:type_name -> bobbin.hadoop.ClientOperationHeaderProto
-	8,  // 51: bobbin.hadoop.OpWriteBlockProto.targets:type_name -> bobbin.hadoop.DatanodeInfoProto
-	6,  // 52: bobbin.hadoop.OpWriteBlockProto.stage:type_name -> bobbin.hadoop.OpWriteBlockProto.BlockConstructionStage
-	53, // 53: bobbin.hadoop.OpWriteBlockProto.requestedChecksum:type_name -> bobbin.hadoop.ChecksumProto
-	0,  // 54: bobbin.hadoop.OpWriteBlockProto.storageType:type_name -> bobbin.hadoop.StorageTypeProto
-	0,  // 55: bobbin.hadoop.OpWriteBlockProto.targetStorageTypes:type_name -> bobbin.hadoop.StorageTypeProto
-	52, // 56: bobbin.hadoop.OpTransferBlockProto.header:type_name -> bobbin.hadoop.ClientOperationHeaderProto
-	8,  // 57: bobbin.hadoop.OpTransferBlockProto.targets:type_name -> bobbin.hadoop.DatanodeInfoProto
-	0,  // 58: bobbin.hadoop.OpTransferBlockProto.targetStorageTypes:type_name -> bobbin.hadoop.StorageTypeProto
-	53, // 59: bobbin.hadoop.ReadOpChecksumInfoProto.checksum:type_name -> bobbin.hadoop.ChecksumProto
-	3,  // 60: bobbin.hadoop.BlockOpResponseProto.status:type_name -> bobbin.hadoop.Status
-	57, // 61: bobbin.hadoop.BlockOpResponseProto.readOpChecksumInfo:type_name -> bobbin.hadoop.ReadOpChecksumInfoProto
-	3,  // 62: bobbin.hadoop.ClientReadStatusProto.status:type_name -> bobbin.hadoop.Status
-	3,  // 63: bobbin.hadoop.PipelineAckProto.reply:type_name -> bobbin.hadoop.Status
-	64, // [64:64] is the sub-list for method output_type
-	64, // [64:64] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	66, // 5: bobbin.hadoop.LocatedBlockProto.blockTokens:type_name -> bobbin.hadoop.TokenProto
+	12, // 6: bobbin.hadoop.ErasureCodingPolicyProto.schema:type_name -> bobbin.hadoop.ECSchemaProto
+	11, // 7: bobbin.hadoop.LocatedBlocksProto.blocks:type_name -> bobbin.hadoop.LocatedBlockProto
+	11, // 8: bobbin.hadoop.LocatedBlocksProto.lastBlock:type_name -> bobbin.hadoop.LocatedBlockProto
+	17, // 9: bobbin.hadoop.LocatedBlocksProto.fileEncryptionInfo:type_name -> bobbin.hadoop.FileEncryptionInfoProto
+	13, // 10: bobbin.hadoop.LocatedBlocksProto.ecPolicy:type_name -> bobbin.hadoop.ErasureCodingPolicyProto
+	14, // 11: bobbin.hadoop.GetBlockLocationsResponseProto.locations:type_name -> bobbin.hadoop.LocatedBlocksProto
+	2,  // 12: bobbin.hadoop.FileEncryptionInfoProto.suite:type_name -> bobbin.hadoop.CipherSuiteProto
+	1,  // 13: bobbin.hadoop.FileEncryptionInfoProto.cryptoProtocolVersion:type_name -> bobbin.hadoop.CryptoProtocolVersionProto
+	18, // 14: bobbin.hadoop.GetEZForPathResponseProto.zone:type_name -> bobbin.hadoop.EncryptionZoneProto
+	5,  // 15: bobbin.hadoop.HdfsFileStatusProto.fileType:type_name -> bobbin.hadoop.HdfsFileStatusProto.FileType
+	21, // 16: bobbin.hadoop.HdfsFileStatusProto.permission:type_name -> bobbin.hadoop.FsPermissionProto
+	14, // 17: bobbin.hadoop.HdfsFileStatusProto.locations:type_name -> bobbin.hadoop.LocatedBlocksProto
+	17, // 18: bobbin.hadoop.HdfsFileStatusProto.fileEncryptionInfo:type_name -> bobbin.hadoop.FileEncryptionInfoProto
+	13, // 19: bobbin.hadoop.HdfsFileStatusProto.ecPolicy:type_name -> bobbin.hadoop.ErasureCodingPolicyProto
+	22, // 20: bobbin.hadoop.GetFileInfoResponseProto.fs:type_name -> bobbin.hadoop.HdfsFileStatusProto
+	22, // 21: bobbin.hadoop.DirectoryListingProto.partialListing:type_name -> bobbin.hadoop.HdfsFileStatusProto
+	25, // 22: bobbin.hadoop.GetListingResponseProto.dirList:type_name -> bobbin.hadoop.DirectoryListingProto
+	21, // 23: bobbin.hadoop.MkdirsRequestProto.masked:type_name -> bobbin.hadoop.FsPermissionProto
+	21, // 24: bobbin.hadoop.MkdirsRequestProto.unmasked:type_name -> bobbin.hadoop.FsPermissionProto
+	21, // 25: bobbin.hadoop.SetPermissionRequestProto.permission:type_name -> bobbin.hadoop.FsPermissionProto
+	21, // 26: bobbin.hadoop.CreateRequestProto.masked:type_name -> bobbin.hadoop.FsPermissionProto
+	1,  // 27: bobbin.hadoop.CreateRequestProto.cryptoProtocolVersion:type_name -> bobbin.hadoop.CryptoProtocolVersionProto
+	21, // 28: bobbin.hadoop.CreateRequestProto.unmasked:type_name -> bobbin.hadoop.FsPermissionProto
+	22, // 29: bobbin.hadoop.CreateResponseProto.fs:type_name -> bobbin.hadoop.HdfsFileStatusProto
+	10, // 30: bobbin.hadoop.AddBlockRequestProto.previous:type_name -> bobbin.hadoop.ExtendedBlockProto
+	9,  // 31: bobbin.hadoop.AddBlockRequestProto.excludeNodes:type_name -> bobbin.hadoop.DatanodeInfoProto
+	11, // 32: bobbin.hadoop.AddBlockResponseProto.block:type_name -> bobbin.hadoop.LocatedBlockProto
+	10, // 33: bobbin.hadoop.AbandonBlockRequestProto.b:type_name -> bobbin.hadoop.ExtendedBlockProto
+	10, // 34: bobbin.hadoop.GetAdditionalDatanodeRequestProto.blk:type_name -> bobbin.hadoop.ExtendedBlockProto
+	9,  // 35: bobbin.hadoop.GetAdditionalDatanodeRequestProto.existings:type_name -> bobbin.hadoop.DatanodeInfoProto
+	9,  // 36: bobbin.hadoop.GetAdditionalDatanodeRequestProto.excludes:type_name -> bobbin.hadoop.DatanodeInfoProto
+	11, // 37: bobbin.hadoop.GetAdditionalDatanodeResponseProto.block:type_name -> bobbin.hadoop.LocatedBlockProto
+	10, // 38: bobbin.hadoop.UpdateBlockForPipelineRequestProto.block:type_name -> bobbin.hadoop.ExtendedBlockProto
+	11, // 39: bobbin.hadoop.UpdateBlockForPipelineResponseProto.block:type_name -> bobbin.hadoop.LocatedBlockProto
+	10, // 40: bobbin.hadoop.UpdatePipelineRequestProto.oldBlock:type_name -> bobbin.hadoop.ExtendedBlockProto
+	10, // 41: bobbin.hadoop.UpdatePipelineRequestProto.newBlock:type_name -> bobbin.hadoop.ExtendedBlockProto
+	8,  // 42: bobbin.hadoop.UpdatePipelineRequestProto.newNodes:type_name -> bobbin.hadoop.DatanodeIDProto
+	10, // 43: bobbin.hadoop.CompleteRequestProto.last:type_name -> bobbin.hadoop.ExtendedBlockProto
+	11, // 44: bobbin.hadoop.ReportBadBlocksRequestProto.blocks:type_name -> bobbin.hadoop.LocatedBlockProto
+	47, // 45: bobbin.hadoop.GetServerDefaultsResponseProto.serverDefaults:type_name -> bobbin.hadoop.FsServerDefaultsProto
+	49, // 46: bobbin.hadoop.GetDataEncryptionKeyResponseProto.dataEncryptionKey:type_name -> bobbin.hadoop.DataEncryptionKeyProto
+	10, // 47: bobbin.hadoop.GetReplicaVisibleLengthRequestProto.block:type_name -> bobbin.hadoop.ExtendedBlockProto
+	2,  // 48: bobbin.hadoop.CipherOptionProto.suite:type_name -> bobbin.hadoop.CipherSuiteProto
+	6,  // 49: bobbin.hadoop.DataTransferEncryptorMessageProto.status:type_name -> bobbin.hadoop.DataTransferEncryptorMessageProto.DataTransferEncryptorStatus
+	53, // 50: bobbin.hadoop.DataTransferEncryptorMessageProto.cipherOption:type_name -> bobbin.hadoop.CipherOptionProto
+	10, // 51: bobbin.hadoop.BaseHeaderProto.block:type_name -> bobbin.hadoop.ExtendedBlockProto
+	66, // 52: bobbin.hadoop.BaseHeaderProto.token:type_name -> bobbin.hadoop.TokenProto
+	55, // 53: bobbin.hadoop.ClientOperationHeaderProto.baseHeader:type_name -> bobbin.hadoop.BaseHeaderProto
+	3,  // 54: bobbin.hadoop.ChecksumProto.type:type_name -> bobbin.hadoop.ChecksumTypeProto
+	56, // 55: bobbin.hadoop.OpReadBlockProto.header:type_name -> bobbin.hadoop.ClientOperationHeaderProto
+	56, // 56: bobbin.hadoop.OpWriteBlockProto.header:type_name -> bobbin.hadoop.ClientOperationHeaderProto
+	9,  // 57: bobbin.hadoop.OpWriteBlockProto.targets:type_name -> bobbin.hadoop.DatanodeInfoProto
+	7,  // 58: bobbin.hadoop.OpWriteBlockProto.stage:type_name -> bobbin.hadoop.OpWriteBlockProto.BlockConstructionStage
+	57, // 59: bobbin.hadoop.OpWriteBlockProto.requestedChecksum:type_name -> bobbin.hadoop.ChecksumProto
+	0,  // 60: bobbin.hadoop.OpWriteBlockProto.storageType:type_name -> bobbin.hadoop.StorageTypeProto
+	0,  // 61: bobbin.hadoop.OpWriteBlockProto.targetStorageTypes:type_name -> bobbin.hadoop.StorageTypeProto
+	56, // 62: bobbin.hadoop.OpTransferBlockProto.header:type_name -> bobbin.hadoop.ClientOperationHeaderProto
+	9,  // 63: bobbin.hadoop.OpTransferBlockProto.targets:type_name -> bobbin.hadoop.DatanodeInfoProto
+	0,  // 64: bobbin.hadoop.OpTransferBlockProto.targetStorageTypes:type_name -> bobbin.hadoop.StorageTypeProto
+	57, // 65: bobbin.hadoop.ReadOpChecksumInfoProto.checksum:type_name -> bobbin.hadoop.ChecksumProto
+	4,  // 66: bobbin.hadoop.BlockOpResponseProto.status:type_name -> bobbin.hadoop.Status
+	61, // 67: bobbin.hadoop.BlockOpResponseProto.readOpChecksumInfo:type_name -> bobbin.hadoop.ReadOpChecksumInfoProto
+	4,  // 68: bobbin.hadoop.ClientReadStatusProto.status:type_name -> bobbin.hadoop.Status
+	4,  // 69: bobbin.hadoop.PipelineAckProto.reply:type_name -> bobbin.hadoop.Status
+	70, // [70:70] is the sub-list for method output_type
+	70, // [70:70] is the sub-list for method input_type
+	70, // [70:70] is the sub-list for extension type_name
+	70, // [70:70] is the sub-list for extension extendee
+	0,  // [0:70] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_hdfs_proto_init() }
@@ -4316,8 +4604,8 @@ func file_bobbin_hdfs_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_hdfs_proto_rawDesc), len(file_bobbin_hdfs_proto_rawDesc)),
-			NumEnums:      7,
-			NumMessages:   55,
+			NumEnums:      8,
+			NumMessages:   58,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

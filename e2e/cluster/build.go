@@ -64,11 +64,24 @@ func (c *Cluster) Java(t testing.TB, source string, args ...string) string {
 // run its main class on the Client host. The class may be in any package, such as one of Hadoop's.
 func (c *Cluster) JavaCommand(t testing.TB, source string, args ...string) *exec.Cmd {
 	t.Helper()
+	return c.withClass(t, source, func(class string) *exec.Cmd {
+		return c.Command(Client, "hadoop", append([]string{class}, args...)...)
+	})
+}
+
+// SuperuserJava is JavaCommand for the administrator, on Master.
+func (c *Cluster) SuperuserJava(t testing.TB, source string, args ...string) *exec.Cmd {
+	t.Helper()
+	return c.withClass(t, source, func(class string) *exec.Cmd { return c.Superuser("hadoop", append([]string{class}, args...)...) })
+}
+
+func (c *Cluster) withClass(t testing.TB, source string, command func(class string) *exec.Cmd) *exec.Cmd {
+	t.Helper()
 	text, err := os.ReadFile(source)
 	Must(t, err)
 	classes := filepath.Join(c.Home, "compiled", fmt.Sprintf("%x", sha256.Sum256(text)))
 	Must(t, c.compileJava(source, classes))
-	cmd := c.Command(Client, "hadoop", append([]string{mainClass(source, string(text))}, args...)...)
+	cmd := command(mainClass(source, string(text)))
 	cmd.Env = append(cmd.Env, "HADOOP_CLASSPATH="+classes)
 	return cmd
 }

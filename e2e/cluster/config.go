@@ -18,6 +18,7 @@ type Config struct {
 	Protection  string            // Any of authentication, integrity and privacy turns Kerberos on.
 	Strict      bool              // It needs Protection. Containers run as their users, web pages need a login, and there is a KMS.
 	HA          bool              // There are two NameNodes, two ResourceManagers and ZooKeeper.
+	Router      bool              // HDFS is a Router with two nameservices behind it.
 	Fair        bool              // The fair scheduler replaces the capacity scheduler.
 	History     bool              // There is a job history server.
 	OneRack     bool              // Without this, n3 has a rack of its own.
@@ -42,7 +43,7 @@ var (
 
 	// Faults notices failures within seconds, preempts, and enforces memory limits.
 	Faults = Config{
-		Name: "faults", Version: latest, SmallDisks: true, MostlyWaits: true, Settings: merged(quickExpiry, policing, testableHDFS),
+		Name: "faults", Version: latest, SmallDisks: true, MostlyWaits: true, Settings: merged(quickExpiry, policing),
 	}
 
 	// HA fails over by itself and keeps applications running when it does.
@@ -68,6 +69,9 @@ var (
 	// Strict is set up as production sites are. It runs the latest release that the native library works with.
 	Strict = Config{Name: "strict", Version: "3.4.2", Protection: "privacy", Strict: true, History: true}
 
+	// Federated reaches HDFS through a Router, whose jar Maven Central has for this release.
+	Federated = Config{Name: "router", Version: "3.4.2", Router: true}
+
 	// Fair runs the fair scheduler.
 	Fair = Config{Name: "fair", Version: latest, Fair: true}
 )
@@ -85,7 +89,7 @@ func Version(version string) Config {
 // All lists the named configurations.
 func All() []Config {
 	return []Config{
-		Plain, Bench, Faults, HA, Fair, Labelled, Strict,
+		Plain, Bench, Faults, HA, Fair, Labelled, Strict, Federated,
 		Secure("authentication"), Secure("integrity"), Secure("privacy"),
 		Version("2.10.2"), Version("3.3.6"), Version("3.4.2"),
 	}

@@ -17,6 +17,8 @@ type Role string
 // These are the roles. The KDC, ZooKeeper and the key management servers run on Master.
 const (
 	NameNode           Role = "namenode"
+	NameNodeTwo        Role = "namenode-two" // It serves the second nameservice behind a Router.
+	Router             Role = "dfsrouter"
 	DataNode           Role = "datanode"
 	ResourceManager    Role = "resourcemanager"
 	NodeManager        Role = "nodemanager"
@@ -33,6 +35,8 @@ const (
 // readyLines holds what each daemon logs once it serves.
 var readyLines = map[Role]string{
 	NameNode:           "RPC up at",
+	NameNodeTwo:        "RPC up at",
+	Router:             "Router RPC up at",
 	DataNode:           "Successfully sent block report",
 	ResourceManager:    "Web app cluster started",
 	NodeManager:        "Registered with ResourceManager as",
@@ -57,7 +61,9 @@ func (c Config) Roles(host string) []Role {
 	if c.HA {
 		roles = append(roles, FailoverController)
 	}
-	for role, wanted := range map[Role]bool{ZooKeeper: c.HA, KDC: c.Protection != "", HistoryServer: c.History, KMS: c.Strict} {
+	for role, wanted := range map[Role]bool{
+		ZooKeeper: c.HA, KDC: c.Protection != "", HistoryServer: c.History, KMS: c.Strict, NameNodeTwo: c.Router, Router: c.Router,
+	} {
 		if wanted && host == Master {
 			roles = append(roles, role)
 		}
@@ -80,6 +86,11 @@ func (c *Cluster) daemonCommand(host string, role Role) *exec.Cmd {
 		return c.kerberosCommand("krb5kdc", "-n")
 	case ZooKeeper:
 		args = []string{"hadoop", "org.apache.zookeeper.server.ZooKeeperServerMain", "2181", c.path("disk", "zookeeper"), "1000"}
+	case NameNode:
+		options += " -Dnameservice=one" // Only a cluster with a Router reads it.
+	case NameNodeTwo:
+		args[1] = string(NameNode)
+		options += " -Dnameservice=two"
 	case KMS:
 		options += " -Dkms.port=9600 -Dkms.tls=false -Dkms.config.dir=" + c.ConfDir()
 	case HTTPSKMS:
@@ -201,9 +212,6 @@ func (c *Cluster) makeHDFSDirs() error {
 }
 
 func (c *Cluster) startHDFS() error {
-	if _, err := output(c.Command(Master, "hdfs", "namenode", "-format", "-force")); err != nil {
-		return err
-	}
 	if err := c.startNameNodes(); err != nil {
 		return err
 	}
@@ -219,6 +227,12 @@ func (c *Cluster) startHDFS() error {
 }
 
 func (c *Cluster) startNameNodes() error {
+	if c.Router {
+		return c.startRouter()
+	}
+	if _, err := output(c.Command(Master, "hdfs", "namenode", "-format", "-force")); err != nil {
+		return err
+	}
 	if !c.HA {
 		return c.Start(Master, NameNode)
 	}

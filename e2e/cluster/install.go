@@ -57,6 +57,9 @@ func (c Config) install() (home, javaHome string, err error) {
 	if javaHome, err = findJava(version); err == nil && c.Strict {
 		err = installStrict(home, javaHome)
 	}
+	if err == nil && c.Router {
+		err = installRouter(home, version)
+	}
 	return home, javaHome, err
 }
 

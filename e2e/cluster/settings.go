@@ -28,16 +28,14 @@ var policing = map[string]string{
 	"yarn.resourcemanager.monitor.capacity.preemption.max_ignored_over_capacity":  "0",
 }
 
-var testableHDFS = map[string]string{
-	// Without a provider, encryption zones are ignored.
-	"hadoop.security.key.provider.path": "jceks://file${hadoop.tmp.dir}/keys.jceks",
-}
-
 // siteSettings is everything that the cluster's site files say.
 func (c *Cluster) siteSettings() map[string]string {
 	layers := []map[string]string{c.baseSettings()}
 	if c.HA {
 		layers = append(layers, c.haSettings())
+	}
+	if c.Router {
+		layers = append(layers, c.routerSettings())
 	}
 	if c.Protection != "" {
 		layers = append(layers, c.secureSettings())

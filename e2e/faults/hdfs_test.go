@@ -99,21 +99,3 @@ func together(t *testing.T, tests ...func(*testing.T)) {
 	}
 	group.Wait()
 }
-
-// The NameNode ignores zones unless it has a key provider, as this cluster's has.
-func TestEncryptionZoneIsRefused(t *testing.T) {
-	runInParallel(t)
-	files, dir, ctx := site.Connect(t), cluster.HDFSDir(t), t.Context()
-	cluster.Must(t, files.WriteFile(ctx, dir+"/secret", []byte("x"), fs.CreateOptions{}))
-	cluster.Output(t, site.AsSuperuser(t, cluster.Current().JavaCommand(t, "testdata/Zone.java", dir)))
-	_, opening := files.Open(ctx, dir+"/secret")
-	_, splitting := files.Blocks(ctx, fs.Info{Path: dir + "/secret", Size: 1})
-	for _, err := range []error{opening, splitting, files.WriteFile(ctx, dir+"/new", nil, fs.CreateOptions{})} {
-		if err == nil || !strings.Contains(err.Error(), "encryption zone") || !strings.Contains(err.Error(), dir) {
-			t.Errorf("got %v, want a refusal that names the file and the zone", err)
-		}
-	}
-	if _, err := files.Stat(ctx, dir+"/new"); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("a refused file was made: %v", err)
-	}
-}

@@ -150,6 +150,9 @@ func (j heldJob) checkSecrets(t *testing.T, places map[string][]byte) {
 		secrets.SetSecret(alias, token.Password)
 	}
 	for name, secret := range secrets.Secrets {
+		if strings.HasPrefix(name, "dfs-kms-") { // Hadoop keeps the address of the KMS among the secrets.
+			continue
+		}
 		for place, text := range places {
 			if slices.ContainsFunc(spellings(secret), func(s string) bool { return bytes.Contains(text, []byte(s)) }) {
 				t.Errorf("the secret %s is in %s", name, place)

@@ -19,7 +19,7 @@ func TestDoctorOnASoundCluster(t *testing.T) {
 	if secure() {
 		shuffle = "own handler"
 	}
-	if contains(t, printed, "counted words", shuffle); strings.Count("\n"+printed, "\nok ") != 9 {
+	if contains(t, printed, "counted words", shuffle); strings.Count("\n"+printed, "\nok ") != 10 {
 		t.Errorf("not every check is ok:\n%s", printed)
 	}
 	j := newJob(t)
@@ -37,6 +37,7 @@ func TestDoctorSaysWhatToDo(t *testing.T) {
 	ailments := []ailment{
 		{"configuration", "mapreduce.map.memory.mb", []string{"-Dmapreduce.map.memory.mb=lots"}, nil},
 		{"HDFS", "fs.defaultFS", []string{"-fs", "hdfs://127.0.0.1:1"}, nil},
+		{"KMS", "127.0.0.1:1", []string{"-Dhadoop.security.key.provider.path=kms://http@127.0.0.1:1/kms"}, nil},
 		{
 			"staging", "yarn.app.mapreduce.am.staging-dir", []string{"-Dyarn.app.mapreduce.am.staging-dir=/forbidden"},
 			[]string{"HADOOP_USER_NAME=bob"},

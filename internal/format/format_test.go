@@ -135,7 +135,7 @@ func TestSplitSizes(t *testing.T) {
 }
 
 func TestSplitsGoWhereMostOfTheirBytesAre(t *testing.T) {
-	f := file{fs.Info{Size: 300}, []fs.Block{
+	f := fs.Info{Size: 300, Blocks: []fs.Block{
 		{Offset: 0, Length: 100, Hosts: []string{"a", "b"}},
 		{Offset: 100, Length: 100, Hosts: []string{"c", "b"}},
 		{Offset: 200, Length: 100, Hosts: []string{"d", "e"}},

@@ -17,7 +17,7 @@ const defaultThreads = 8
 // Glob returns the files and directories that a pattern matches, hidden ones too, sorted by path.
 // If there are none, the error matches os.ErrNotExist.
 func Glob(ctx context.Context, files *fs.FS, pattern string) ([]fs.Info, error) {
-	return glob(ctx, files, defaultThreads, pattern)
+	return glob(ctx, files, files.List, defaultThreads, pattern)
 }
 
 type missing string
@@ -25,7 +25,10 @@ type missing string
 func (m missing) Error() string      { return string(m) }
 func (missing) Is(target error) bool { return target == os.ErrNotExist }
 
-func glob(ctx context.Context, files *fs.FS, threads int, pattern string) ([]fs.Info, error) {
+// A listFunc lists the directories in which the last name of a pattern is matched.
+type listFunc func(ctx context.Context, dir string) ([]fs.Info, error)
+
+func glob(ctx context.Context, files *fs.FS, listLast listFunc, threads int, pattern string) ([]fs.Info, error) {
 	if pattern == "" {
 		return nil, errors.New("path is empty; is there a stray comma?")
 	}
@@ -38,7 +41,7 @@ func glob(ctx context.Context, files *fs.FS, threads int, pattern string) ([]fs.
 		if err != nil {
 			return nil, fmt.Errorf(`path %s is a bad pattern: %w (a backslash makes a character plain)`, pattern, err)
 		}
-		return descend(ctx, files, threads, root, names)
+		return descend(ctx, files, listLast, threads, root, names)
 	})
 	if err == nil && len(matches) == 0 {
 		err = explainMissing(ctx, files, pattern)
@@ -62,11 +65,17 @@ func explainMissing(ctx context.Context, files *fs.FS, pattern string) error {
 }
 
 // descend matches names one level at a time.
-func descend(ctx context.Context, files *fs.FS, threads int, root string, names []namePattern) ([]fs.Info, error) {
+func descend(
+	ctx context.Context, files *fs.FS, listLast listFunc, threads int, root string, names []namePattern,
+) ([]fs.Info, error) {
 	found, err := statIfPresent(ctx, files, root)
-	for _, name := range names {
+	for i, name := range names {
 		if err != nil {
 			break
+		}
+		list := files.List
+		if i == len(names)-1 {
+			list = listLast
 		}
 		found, err = gather(ctx, threads, found, func(ctx context.Context, parent fs.Info) ([]fs.Info, error) {
 			if !parent.IsDir {
@@ -75,7 +84,7 @@ func descend(ctx context.Context, files *fs.FS, threads int, root string, names 
 			if name.wildcard == nil {
 				return statIfPresent(ctx, files, fs.Join(parent.Path, name.literal))
 			}
-			entries, err := files.List(ctx, parent.Path)
+			entries, err := list(ctx, parent.Path)
 			return slices.DeleteFunc(entries, func(e fs.Info) bool {
 				return !name.wildcard.MatchString(fs.Base(e.Path)) || isLocalChecksum(e.Path)
 			}), err

@@ -22,11 +22,6 @@ const (
 	maxDepth = 100
 )
 
-type file struct {
-	fs.Info
-	blocks []fs.Block
-}
-
 type lister struct {
 	fs                       *fs.FS
 	threads                  int
@@ -52,7 +47,7 @@ func newLister(files *fs.FS, r *conf.Reader, mapFiles bool) *lister {
 }
 
 // list returns the files that paths name, in the order of paths and then of names. A file named twice comes twice.
-func (l *lister) list(ctx context.Context, paths []string) ([]file, error) {
+func (l *lister) list(ctx context.Context, paths []string) ([]fs.Info, error) {
 	var patterns []string
 	for _, list := range paths {
 		patterns = append(patterns, SplitList(list)...)
@@ -87,9 +82,12 @@ func (l *lister) list(ctx context.Context, paths []string) ([]file, error) {
 			return nil, fmt.Errorf("the input has more than %d files; divide the job", MaxSplits)
 		}
 	}
-	return gather(ctx, l.threads, named, func(ctx context.Context, entry fs.Info) ([]file, error) {
-		blocks, err := l.fs.Blocks(ctx, entry)
-		return []file{{entry, blocks}}, err
+	if err := l.fs.CheckReadable(ctx, named); err != nil {
+		return nil, err
+	}
+	return gather(ctx, l.threads, named, func(ctx context.Context, file fs.Info) (_ []fs.Info, err error) {
+		file.Blocks, err = l.fs.Blocks(ctx, file) // This asks only about a file that no listing has held.
+		return []fs.Info{file}, err
 	})
 }
 
@@ -102,7 +100,7 @@ func isHidden(entry fs.Info) bool {
 
 // match returns the visible files and directories that a pattern matches, which must be some.
 func (l *lister) match(ctx context.Context, pattern string) ([]fs.Info, error) {
-	matches, err := glob(ctx, l.fs, l.threads, pattern)
+	matches, err := glob(ctx, l.fs, l.fs.ListWithBlocks, l.threads, pattern)
 	if err != nil {
 		return nil, fmt.Errorf("input %w", err)
 	}
@@ -123,7 +121,7 @@ func (l *lister) open(ctx context.Context, entry fs.Info, depth int) ([]fs.Info,
 	case depth > 0 && l.table.prunes(entry, depth):
 		return nil, nil
 	case depth == 0 || l.recursive || l.table.hasPartition(entry):
-		entries, err := l.fs.List(ctx, entry.Path)
+		entries, err := l.fs.ListWithBlocks(ctx, entry.Path)
 		if err == nil {
 			err = l.refuseManagedTable(ctx, entries)
 		}

@@ -60,7 +60,7 @@ func Splits(ctx context.Context, e *plan.Env, paths []string, rule Rule) ([]spli
 	}
 	var splits []split.Split
 	for _, f := range found {
-		e.Listed.Add(f.Info)
+		e.Listed.Add(f)
 		size := max(f.Size, 1)
 		if rule.Splittable != nil && rule.Splittable(f.Path) {
 			size = max(least, min(most, f.BlockSize))
@@ -73,21 +73,21 @@ func Splits(ctx context.Context, e *plan.Env, paths []string, rule Rule) ([]spli
 	return splits, nil
 }
 
-func totalSize(files []file) (total int64) {
+func totalSize(files []fs.Info) (total int64) {
 	for _, f := range files {
 		total += f.Size
 	}
 	return total
 }
 
-func appendSplits(splits []split.Split, f file, size int64) []split.Split {
+func appendSplits(splits []split.Split, f fs.Info, size int64) []split.Split {
 	for start := int64(0); ; start += size {
 		s := split.Split{Path: f.Path, Start: start, Length: size}
 		last := float64(f.Size-start)/float64(size) <= slop
 		if last {
 			s.Length = f.Size - start
 		}
-		s.Hosts = hostsOf(f.blocks, s.Start, s.Start+s.Length)
+		s.Hosts = hostsOf(f.Blocks, s.Start, s.Start+s.Length)
 		if splits = append(splits, s); last {
 			return splits
 		}

@@ -9,6 +9,8 @@ declare -A classes=(
   [datanode]=hdfs.server.datanode.DataNode
   [dfs]=fs.FsShell
   [dfsadmin]=hdfs.tools.DFSAdmin
+  [dfsrouter]=hdfs.server.federation.router.DFSRouter
+  [dfsrouteradmin]=hdfs.tools.federation.RouterAdmin
   [ec]=hdfs.tools.ECAdmin
   [fetchdt]=hdfs.tools.DelegationTokenFetcher
   [fs]=fs.FsShell
@@ -39,6 +41,7 @@ case $command in
   application | applicationattempt | container) ;; # their class reads the command too
   *) shift ;;
 esac
+[[ $command != dfsrouter* ]] || class_path+=":$home/router/*"
 class=${classes[$command]:+org.apache.hadoop.${classes[$command]}}
 
 options=(

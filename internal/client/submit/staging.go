@@ -35,6 +35,9 @@ func (s *submission) stagingRoot(ctx context.Context, user string) (string, erro
 	case info.Perm.Perm() != 0o700:
 		err = s.fs.Chmod(ctx, root, 0o700)
 	}
+	if err == nil && (info.Encrypted || !info.IsDir) {
+		err = s.fs.CheckKey(ctx, root)
+	}
 	if err != nil {
 		return "", fmt.Errorf("the staging directory (%s): %w", stagingSetting, err)
 	}

@@ -252,11 +252,15 @@ func (s *submission) resolveCache(ctx context.Context, files, archives []string)
 
 // addTokens gets a delegation token for each file system that the job touches, and for those of extra.
 func (s *submission) addTokens(ctx context.Context, renewer string, extra ...string) error {
-	tokens, err := s.fs.DelegationTokens(ctx, renewer, append(extra, s.paths()...))
+	paths := append(extra, s.paths()...)
+	tokens, err := s.fs.DelegationTokens(ctx, renewer, paths)
+	if err != nil {
+		return err
+	}
 	for _, token := range tokens {
 		s.credentials.SetToken(token.Service, token)
 	}
-	return err
+	return s.fs.AddKMSTokens(ctx, renewer, paths, &s.credentials, s.console.Warn)
 }
 
 // paths returns at least one path in each file system that the job's tasks use.

@@ -11,6 +11,7 @@ func Renamed() iter.Seq2[string, string] { return maps.All(renamed) }
 // renamed maps Hadoop's deprecated names to the current ones.
 var renamed = map[string]string{
 	"dfs.block.size":                            "dfs.blocksize",
+	"dfs.encryption.key.provider.uri":           "hadoop.security.key.provider.path",
 	"dfs.federation.nameservices":               "dfs.nameservices",
 	"dfs.socket.timeout":                        "dfs.client.socket-timeout",
 	"dfs.umaskmode":                             "fs.permissions.umask-mode",

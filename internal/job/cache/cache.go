@@ -58,6 +58,9 @@ func resolve(ctx context.Context, files *fs.FS, spec string, archive bool) (e En
 	if e.Source, err = files.Stat(ctx, path); err != nil {
 		return e, err
 	}
+	if err := checkReadable(ctx, files, e.Source); err != nil {
+		return e, err
+	}
 	if e.Name, e.Archive = alias, archive; !aliased {
 		e.Name = fs.Base(e.Source.Path)
 	}
@@ -71,6 +74,23 @@ func resolve(ctx context.Context, files *fs.FS, spec string, archive bool) (e En
 		return e, errors.New("an archive's name must end in .zip, .jar, .tar, .tar.gz or .tgz")
 	}
 	return e, nil
+}
+
+// checkReadable enters only directories in encryption zones, whose keys a job must not lack.
+func checkReadable(ctx context.Context, files *fs.FS, entries ...fs.Info) error {
+	var plain []fs.Info
+	for i := 0; i < len(entries); i++ {
+		if e := entries[i]; !e.IsDir {
+			plain = append(plain, e)
+		} else if e.Encrypted {
+			inside, err := files.List(ctx, e.Path)
+			if err != nil {
+				return err
+			}
+			entries = append(entries, inside...)
+		}
+	}
+	return files.CheckReadable(ctx, plain)
 }
 
 // Copy copies a file or a tree. All that it makes is private to the user, and executable, as YARN leaves it.

@@ -47,6 +47,9 @@ func (e *Env) ClaimOutput(ctx context.Context, dir string, mode commit.Mode) err
 	if _, _, claimed := e.OutputDirOf(dir); claimed {
 		return nil
 	}
+	if err := e.FS.CheckKey(ctx, dir); err != nil {
+		return fmt.Errorf("output directory %w", err)
+	}
 	if e.FS.ErasureCoded(ctx, dir) {
 		e.Warn(dir + " is in an erasure-coded directory, but its files will be written as replicated ones (dfs.replication)")
 	}

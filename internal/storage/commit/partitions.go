@@ -75,7 +75,7 @@ func (d *claim) partitionParents(ctx context.Context) ([]string, error) {
 // The test also accepts the directories that lead to them.
 func (d *claim) replaced() func(name string) bool {
 	if d.Mode != ReplacePartitions {
-		return nil
+		return func(name string) bool { return name != trash }
 	}
 	set, planned := d.partitions(), identities(d.planned)
 	return func(name string) bool {

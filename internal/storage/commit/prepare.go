@@ -79,6 +79,9 @@ func (d *claim) gather(ctx context.Context, receipts []Receipt, markSuccess bool
 
 // beginSwap puts the plan in the claim, by one rename, so that nobody finds half of it there.
 func (d *claim) beginSwap(ctx context.Context) error {
+	if err := d.checkZones(ctx); err != nil {
+		return err
+	}
 	draft := d.work("swap-" + rand.Text())
 	if err := d.writePlan(ctx, fs.Join(draft, planFile)); err != nil {
 		return err

@@ -101,7 +101,7 @@ func (s swap) moveOldAside(ctx context.Context) error {
 		}
 	}
 	if s.Mode == Overwrite {
-		return s.moveAll(ctx, without(names, success, temporary), s.Path, fs.Join(s.dir, oldDir))
+		return s.moveAll(ctx, without(names, success, temporary, trash), s.Path, fs.Join(s.dir, oldDir))
 	}
 	// A partition may be new. If it is the claim that is missing, the next step fails.
 	return inParallel(s.tree, slices.Sorted(maps.Keys(s.partitions())), func(dir string) error {

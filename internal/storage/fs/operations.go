@@ -28,16 +28,6 @@ func (f *FS) List(ctx context.Context, dir string) ([]Info, error) {
 	})
 }
 
-// Blocks says where a file is stored. Only HDFS has blocks.
-func (f *FS) Blocks(ctx context.Context, file Info) ([]Block, error) {
-	return at(ctx, f, "locate", file.Path, func(l location) ([]Block, error) {
-		if locator, ok := l.Store.(store.Locator); ok {
-			return locator.Blocks(ctx, l.path, file.Size)
-		}
-		return nil, nil
-	})
-}
-
 // MkdirAll makes a directory and its missing parents. The perm means what it does in CreateOptions.
 func (f *FS) MkdirAll(ctx context.Context, dir string, perm os.FileMode) error {
 	return f.do(ctx, "mkdir", dir, func(l location) error { return l.MkdirAll(ctx, l.path, perm) })

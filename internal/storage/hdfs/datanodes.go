@@ -78,10 +78,12 @@ func (d *dataNodes) transferKey(ctx context.Context, renew bool) (*hadoopproto.D
 	if d.keyKnown && !renew && (d.key == nil || time.Now().UnixMilli() < int64(d.key.GetExpiryDate())) {
 		return d.key, nil
 	}
-	var defaults hadoopproto.GetServerDefaultsResponseProto
+	if renew { // The NameNode may have been restarted with other settings.
+		d.hdfs.defaults.Store(nil)
+	}
 	var key hadoopproto.GetDataEncryptionKeyResponseProto
-	err := d.hdfs.call(ctx, "getServerDefaults", nil, &defaults)
-	if defaults.GetServerDefaults().GetEncryptDataTransfer() {
+	defaults, err := d.hdfs.serverDefaults(ctx)
+	if defaults.GetEncryptDataTransfer() {
 		err = d.hdfs.call(ctx, "getDataEncryptionKey", nil, &key)
 	}
 	d.key, d.keyKnown = key.DataEncryptionKey, err == nil

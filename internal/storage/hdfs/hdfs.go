@@ -5,10 +5,8 @@ package hdfs
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"math"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -28,6 +26,8 @@ type Store struct {
 	service   login.Service
 	user      *login.User
 	dataNodes *dataNodes
+	zones     zones
+	defaults  atomic.Pointer[hadoopproto.FsServerDefaultsProto]
 
 	patience    time.Duration
 	replication int
@@ -54,6 +54,7 @@ func New(c *conf.Conf, u *login.User, authority string) (*Store, error) {
 	h := &Store{
 		service:     service,
 		user:        u,
+		zones:       zones{conf: c, secret: "dfs-kms-hdfs://" + authority},
 		patience:    r.Duration("bobbin.hdfs.failover.timeout", 3*time.Minute, time.Millisecond),
 		replication: r.IntIn("dfs.replication", 3, 1, math.MaxInt16),
 		blockSize:   r.SizeIn("dfs.blocksize", 128<<20, datanode.ChunkSize, math.MaxInt64),
@@ -92,6 +93,7 @@ func New(c *conf.Conf, u *login.User, authority string) (*Store, error) {
 func (h *Store) Close() {
 	h.stop()
 	h.nameNode.Close()
+	h.zones.close()
 }
 
 func (h *Store) status(ctx context.Context, p string) (*hadoopproto.HdfsFileStatusProto, error) {
@@ -128,6 +130,8 @@ func infoOf(s *hadoopproto.HdfsFileStatusProto) store.Info {
 		ModTime:      time.UnixMilli(int64(s.GetModificationTime())),
 		BlockSize:    int64(s.GetBlocksize()),
 		Owner:        s.GetOwner(),
+		Group:        s.GetGroup(),
+		Key:          s.GetFileEncryptionInfo().GetKeyName(),
 		Perm:         os.FileMode(s.GetPermission().GetPerm()).Perm(),
 		ErasureCoded: s.EcPolicy != nil || s.GetFlags()&erasureCodedBit != 0,
 		Encrypted:    s.GetFlags()&encryptedBit != 0 || s.GetPermission().GetPerm()&oldEncryptedBit != 0,
@@ -157,57 +161,6 @@ func (h *Store) modes(chosen, full os.FileMode) (masked, unmasked *hadoopproto.F
 		return permission(chosen), nil
 	}
 	return permission(full &^ h.umask), permission(full)
-}
-
-// List implements store.Store.
-func (h *Store) List(ctx context.Context, dir string) (infos []store.Info, err error) {
-	request := &hadoopproto.GetListingRequestProto{Src: &dir, StartAfter: []byte{}, NeedLocation: new(false)}
-	for {
-		var response hadoopproto.GetListingResponseProto
-		if err := h.call(ctx, "getListing", request, &response); err != nil {
-			return nil, err
-		}
-		if response.DirList == nil {
-			return nil, os.ErrNotExist
-		}
-		for _, status := range response.DirList.PartialListing {
-			if len(status.Path) == 0 {
-				return nil, errors.New("not a directory")
-			}
-			infos, request.StartAfter = append(infos, infoOf(status)), status.Path
-		}
-		if response.DirList.GetRemainingEntries() == 0 {
-			slices.SortFunc(infos, store.ByPath) // The NameNode compares signed bytes.
-			return infos, nil
-		}
-	}
-}
-
-func (h *Store) locate(ctx context.Context, p string, offset, length int64) (*hadoopproto.LocatedBlocksProto, error) {
-	var response hadoopproto.GetBlockLocationsResponseProto
-	request := &hadoopproto.GetBlockLocationsRequestProto{Src: &p, Offset: new(uint64(offset)), Length: new(uint64(length))}
-	switch err := h.call(ctx, "getBlockLocations", request, &response); {
-	case err != nil:
-		return nil, err
-	case response.Locations == nil:
-		return nil, os.ErrNotExist
-	case response.Locations.FileEncryptionInfo != nil:
-		return nil, errEncrypted
-	}
-	return response.Locations, nil
-}
-
-// Blocks implements store.Locator.
-func (h *Store) Blocks(ctx context.Context, p string, size int64) (blocks []store.Block, err error) {
-	located, err := h.locate(ctx, p, 0, size)
-	for _, b := range located.GetBlocks() {
-		block := store.Block{Offset: int64(b.GetOffset()), Length: int64(b.GetB().GetNumBytes())}
-		for _, node := range b.Locs {
-			block.Hosts, block.Racks = append(block.Hosts, node.GetId().GetHostName()), append(block.Racks, node.GetLocation())
-		}
-		blocks = append(blocks, block)
-	}
-	return blocks, err
 }
 
 // MkdirAll implements store.Store.

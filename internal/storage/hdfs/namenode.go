@@ -12,6 +12,7 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/bobbin-mr/bobbin/hadoopproto"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
 	"github.com/bobbin-mr/bobbin/internal/storage/store"
@@ -24,8 +25,6 @@ const (
 	firstPatience   = 2 * time.Second
 	firstPatienceHA = 10 * time.Second
 )
-
-var errEncrypted = errors.New("it is in an HDFS encryption zone, which is not supported; use a directory outside the zone")
 
 // nameNodeOf finds the NameNodes behind the authority of a path: a nameservice, or a host with or without a port.
 func nameNodeOf(c *conf.Conf, authority string) (login.Service, error) {
@@ -77,9 +76,24 @@ func (h *Store) call(ctx context.Context, method string, request, response proto
 	return translate(h.nameNode.Call(ctx, method, request, response))
 }
 
+// serverDefaults returns the settings that the NameNode prescribes for its clients.
+func (h *Store) serverDefaults(ctx context.Context) (*hadoopproto.FsServerDefaultsProto, error) {
+	if known := h.defaults.Load(); known != nil {
+		return known, nil
+	}
+	var response hadoopproto.GetServerDefaultsResponseProto
+	if err := h.call(ctx, "getServerDefaults", nil, &response); err != nil {
+		return nil, err
+	}
+	h.defaults.Store(response.ServerDefaults)
+	return response.ServerDefaults, nil
+}
+
 // meanings has the errors of package os that exceptions stand for.
 var meanings = map[string]error{
 	"FileNotFoundException":        os.ErrNotExist,
+	"NoLocationException":          os.ErrNotExist, // A Router says this or the next of a path outside its mounts.
+	"RouterResolveException":       os.ErrNotExist,
 	"FileAlreadyExistsException":   os.ErrExist,
 	"AlreadyBeingCreatedException": os.ErrExist,
 	"RecoveryInProgressException":  os.ErrExist,
@@ -87,9 +101,6 @@ var meanings = map[string]error{
 }
 
 func translate(err error) error {
-	if ipc.IsRemote(err, "UnknownCryptoProtocolVersionException") { // We offer none, so nothing was created.
-		return errEncrypted
-	}
 	for class, meaning := range meanings {
 		if ipc.IsRemote(err, class) {
 			return store.Meaning(err, meaning)

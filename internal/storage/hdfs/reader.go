@@ -34,6 +34,7 @@ type reader struct {
 	path    string
 	info    store.Info
 	located *hadoopproto.LocatedBlocksProto // It is nil after Close.
+	cipher  *fileCipher                     // It is nil outside encryption zones.
 	at      int64
 	source  blockSource
 	end     int64 // The source ends at this offset in the file.
@@ -47,6 +48,9 @@ func (h *Store) Open(ctx context.Context, p string) (store.Reader, error) {
 	}
 	r := &reader{ctx: ctx, hdfs: h, path: p, info: info}
 	if err := r.locate(); err != nil {
+		return nil, err
+	}
+	if r.cipher, err = h.cipherOf(ctx, r.located.FileEncryptionInfo); err != nil {
 		return nil, err
 	}
 	if err := r.withRetries(r.measure); err != nil {
@@ -142,6 +146,9 @@ func (r *reader) Read(p []byte) (n int, err error) {
 		n, err = r.source.Read(p[:min(int64(len(p)), r.end-r.at)])
 		return err
 	})
+	if r.cipher != nil {
+		r.cipher.apply(p[:n], p[:n], r.at)
+	}
 	if r.at += int64(n); r.at == r.end {
 		r.closeSource()
 	}

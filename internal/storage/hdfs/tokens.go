@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/bobbin-mr/bobbin/hadoopproto"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/ipc"
@@ -44,26 +46,45 @@ func (h *Store) Token(ctx context.Context, renewer string) (token ipc.Token, nee
 	return token, err == nil, err
 }
 
-// KeepToken implements store.TokenIssuer.
+// KeepToken implements store.TokenIssuer, for the KMS's token too.
 func (h *Store) KeepToken(ctx context.Context) error {
+	var keepers errgroup.Group
+	keepers.Go(func() error { return h.keepKMSToken(ctx) })
+	keepers.Go(func() error { return h.keepNameNodeToken(ctx) })
+	return keepers.Wait()
+}
+
+func (h *Store) keepNameNodeToken(ctx context.Context) error {
 	token := h.renewable.Load()
 	if token == nil {
 		return nil
 	}
-	for ctx.Err() == nil {
+	return keep(ctx, h.service.Name, func(ctx context.Context) (time.Time, error) {
 		var response hadoopproto.RenewDelegationTokenResponseProto
 		err := h.call(ctx, "renewDelegationToken", &hadoopproto.RenewDelegationTokenRequestProto{Token: token}, &response)
-		if err != nil && ctx.Err() == nil {
-			return fmt.Errorf("renewing the job's token for %s: %w", h.service.Name, err)
+		return time.UnixMilli(int64(response.GetNewExpiryTime())), err
+	}, func(ctx context.Context) error {
+		return h.call(ctx, "cancelDelegationToken", &hadoopproto.CancelDelegationTokenRequestProto{Token: token}, nil)
+	})
+}
+
+// keep renews a token until ctx ends, and then cancels it. A renewal that fails is repeated while the token lasts.
+func keep(
+	ctx context.Context, server string, renew func(context.Context) (time.Time, error), cancel func(context.Context) error,
+) error {
+	var expiry time.Time
+	for ctx.Err() == nil {
+		if later, err := renew(ctx); err == nil {
+			expiry = later
+		} else if ctx.Err() == nil && time.Now().After(expiry) {
+			return fmt.Errorf("renewing the job's token for %s: %w", server, err)
 		}
-		left := time.Until(time.UnixMilli(int64(response.GetNewExpiryTime())))
-		_ = pause(ctx, max(left/2, leastRenewalPause))
+		_ = pause(ctx, max(time.Until(expiry)/2, leastRenewalPause))
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
-	defer cancel()
-	request := &hadoopproto.CancelDelegationTokenRequestProto{Token: token}
-	if err := h.call(ctx, "cancelDelegationToken", request, nil); err != nil {
-		return fmt.Errorf("cancelling the job's token for %s: %w", h.service.Name, err)
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer stop()
+	if err := cancel(ctx); err != nil {
+		return fmt.Errorf("cancelling the job's token for %s: %w", server, err)
 	}
 	return nil
 }

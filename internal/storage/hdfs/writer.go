@@ -17,6 +17,8 @@ import (
 const (
 	// createReplicated is CREATE and SHOULD_REPLICATE, which overrides a directory's erasure coding.
 	createReplicated = 0x81
+	// createRetries is for a path whose encryption zone changes while the NameNode fetches the file's key.
+	createRetries = 10
 	// leaseInterval is well under the minute after which another client may take a file over.
 	leaseInterval = 20 * time.Second
 	// cleanupTimeout limits the calls that are still made after a context has ended.
@@ -50,17 +52,30 @@ func (h *Store) Create(ctx context.Context, p string, o store.CreateOptions) (st
 	request := &hadoopproto.CreateRequestProto{
 		Src: &p, ClientName: &h.clientName, CreateFlag: new(uint32(createReplicated)), CreateParent: new(true),
 		Replication: new(uint32(replication)), BlockSize: new(uint64(blockSize)),
+		CryptoProtocolVersion: []hadoopproto.CryptoProtocolVersionProto{hadoopproto.CryptoProtocolVersionProto_ENCRYPTION_ZONES},
 	}
 	request.Masked, request.Unmasked = h.modes(o.Perm, 0o666)
 	var response hadoopproto.CreateResponseProto
-	if err := h.call(ctx, "create", request, &response); err != nil {
+	err := h.call(ctx, "create", request, &response)
+	for retries := 0; retries < createRetries && ipc.IsRemote(err, "RetryStartFileException"); retries++ {
+		err = h.call(ctx, "create", request, &response)
+	}
+	if err != nil {
 		return nil, err
 	}
 	h.writers.Add(1)
-	return &writer{
+	w := &writer{
 		ctx: ctx, hdfs: h, path: p, id: response.GetFs().GetFileId(), replication: replication,
 		packets: h.dataNodes.NewWriter(ctx, blockSize),
-	}, nil
+	}
+	switch cipher, err := h.cipherOf(ctx, response.GetFs().GetFileEncryptionInfo()); {
+	case err != nil:
+		w.Abort()
+		return nil, err
+	case cipher != nil:
+		return &encryptingWriter{Writer: w, cipher: cipher, buffer: make([]byte, encryptionBuffer)}, nil
+	}
+	return w, nil
 }
 
 func (h *Store) renewLease(ctx context.Context) {

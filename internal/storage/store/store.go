@@ -46,6 +46,10 @@ type Chmoder interface {
 // A Locator knows which hosts hold the first size bytes of a file.
 type Locator interface {
 	Blocks(ctx context.Context, p string, size int64) ([]Block, error)
+	// ListWithBlocks is List, but it also fills in the files' Blocks.
+	ListWithBlocks(ctx context.Context, dir string) ([]Info, error)
+	// CheckReadable fails if the user may not read a file, which a listing does not show.
+	CheckReadable(ctx context.Context, p string) error
 }
 
 // A TokenIssuer gives out delegation tokens, with which tasks act as the job's user.
@@ -67,10 +71,13 @@ type Info struct {
 	ModTime   time.Time
 	BlockSize int64
 	Owner     string
+	Group     string // Only HDFS gives it.
 	Perm      os.FileMode
 	// ErasureCoded is also true of a directory whose new files Hadoop would code.
 	ErasureCoded bool
-	Encrypted    bool // It is in an HDFS encryption zone.
+	Encrypted    bool    // It is in an HDFS encryption zone.
+	Key          string  // For a file in such a zone, this is the name of the zone's key.
+	Blocks       []Block // It is nil unless a Locator has listed the file with them.
 }
 
 // ByPath is the order of a listing.

@@ -70,6 +70,7 @@ var checks = []struct {
 	{"configuration", nil, (*doctor).configuration},
 	{"login", []string{"configuration"}, (*doctor).login},
 	{"HDFS", []string{"login"}, (*doctor).fileSystem},
+	{"KMS", []string{"HDFS"}, (*doctor).keyServer},
 	{"staging", []string{"HDFS"}, (*doctor).staging},
 	{"YARN", []string{"login"}, (*doctor).yarn},
 	{"queue", []string{"YARN"}, (*doctor).queue},

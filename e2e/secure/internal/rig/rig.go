@@ -48,7 +48,7 @@ func Output(t *testing.T, dir, owner string) string {
 	var names []string
 	var joined strings.Builder
 	for _, entry := range entries {
-		if names = append(names, fs.Base(entry.Path)); entry.Owner != owner {
+		if names = append(names, fs.Base(entry.Path)); entry.Owner != owner && fs.Base(entry.Path) != ".Trash" {
 			t.Errorf("%s belongs to %s, not %s", entry.Path, entry.Owner, owner)
 		}
 		if strings.HasPrefix(fs.Base(entry.Path), "part-") {
