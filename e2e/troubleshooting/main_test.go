@@ -30,7 +30,11 @@ func TestMain(m *testing.M) {
 	bobbin.Init()
 	if os.Getenv(asProgram) != "" {
 		bobbin.Main(func(ctx context.Context, c *bobbin.Client, args []string) error {
-			err := script.RunOrDetach(ctx, c, paths{args[0], args[1], args[2]})
+			def := script
+			if os.Getenv(asProgram) == "of stages" {
+				def = pipeline
+			}
+			err := def.RunOrDetach(ctx, c, paths{args[0], args[1], args[2]})
 			if err == nil && os.Getenv(asProgram) == "that goes on" {
 				err = c.RemoveAll(ctx, args[0])
 			}
@@ -47,26 +51,37 @@ const hostile = `<img src=x onerror="document.title='run'"> & </pre></title>`
 
 type paths struct{ In, Out, Gate string }
 
-// script is a job whose input lines say what its maps do. Its first reducer waits until the file Gate exists.
+// script is a job whose input lines say what its maps do.
 var script = bobbin.Define("script", func(j *bobbin.Job, p paths) error {
 	s := bobbin.NewShuffle(j, bobbin.Text, bobbin.Long)
 	s.Partition = func(key []byte, partitions int) int { return len(key) % partitions }
-	bobbin.Map(s, bobbin.Lines(p.In), obey)
-	bobbin.Reduce(s, bobbin.TextOutput(p.Out, bobbin.Text, bobbin.Long),
-		func(t *bobbin.Task, groups bobbin.Groups[[]byte, int64], emit func([]byte, int64)) error {
-			for t.Index() == 0 && t.Context().Err() == nil {
-				if _, err := os.Stat(p.Gate); err == nil {
-					break
-				}
-				t.SetStatus("at the gate " + hostile)
-				time.Sleep(50 * time.Millisecond)
-			}
-			return bobbin.Sum(t, groups, emit)
-		})
+	bobbin.Map(s, bobbin.Lines(p.In), p.obey)
+	bobbin.Reduce(s, bobbin.TextOutput(p.Out, bobbin.Text, bobbin.Long), sumAtGate[[]byte](p))
 	return nil
 })
 
-func obey(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func([]byte, int64)) error {
+// sumAtGate holds the first reducer up.
+func sumAtGate[K any](p paths) bobbin.Reducer[K, int64, K, int64] {
+	return func(t *bobbin.Task, groups bobbin.Groups[K, int64], emit func(K, int64)) error {
+		if t.Index() == 0 && !p.awaitGate(t, func() { t.SetStatus("at the gate " + hostile) }) {
+			return errors.New("the gate is broken")
+		}
+		return bobbin.Sum(t, groups, emit)
+	}
+}
+
+// awaitGate returns once Gate exists, and reports whether it is a file.
+func (p paths) awaitGate(t *bobbin.Task, meanwhile func()) bool {
+	for ; t.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
+		if info, err := os.Stat(p.Gate); err == nil {
+			return !info.IsDir()
+		}
+		meanwhile()
+	}
+	return true
+}
+
+func (p paths) obey(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func([]byte, int64)) error {
 	for _, line := range lines {
 		fmt.Fprintf(os.Stderr, "stderr of %s\n", line)
 		fmt.Printf("stdout of %s", line)
@@ -75,6 +90,8 @@ func obey(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func([]byte, int6
 		switch order := string(line); {
 		case order == "fail" || order == "fail once" && strings.HasSuffix(t.ID(), "_0"):
 			panic(hostile)
+		case order == "hold":
+			p.awaitGate(t, func() {})
 		case order == "hot":
 			for range 150_000 {
 				emit(line, 1)

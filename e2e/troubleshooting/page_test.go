@@ -3,7 +3,6 @@
 package troubleshooting
 
 import (
-	"bufio"
 	"html"
 	"io"
 	"net/http"
@@ -11,15 +10,12 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/bobbin-mr/bobbin/e2e/browser"
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
@@ -30,28 +26,26 @@ import (
 
 // browse returns the document as Chromium has it once the page has loaded.
 func browse(t *testing.T, address string) string {
-	t.Helper()
-	if secure() { // Headless Chromium does not log in by SPNEGO, so a proxy does that for it.
-		page, err := url.Parse(address)
-		cluster.Must(t, err)
-		_, user := site(t)
-		server := &url.URL{Scheme: page.Scheme, Host: page.Host}
-		proxy := httptest.NewServer(&httputil.ReverseProxy{
-			Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(server) }, Transport: user.WebClient(time.Minute).Transport,
-		})
-		defer proxy.Close()
-		address = proxy.URL + page.RequestURI()
+	return browser.Open(t, reachable(t, address)).Eval("document.documentElement.outerHTML")
+}
+
+// reachable puts a proxy before a page under Kerberos, because headless Chromium does not log in by SPNEGO.
+func reachable(t *testing.T, address string) string {
+	if !secure() {
+		return address
 	}
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	cmd := exec.Command("chromium", append(args, address)...)
-	cmd.Env = append(os.Environ(), "TMPDIR=/tmp") // The path of its socket must be short.
-	return cluster.Output(t, cmd)
+	page, err := url.Parse(address)
+	cluster.Must(t, err)
+	_, user := site(t)
+	server := &url.URL{Scheme: page.Scheme, Host: page.Host}
+	proxy := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(server) }, Transport: user.WebClient(time.Minute).Transport,
+	})
+	t.Cleanup(func() {
+		proxy.CloseClientConnections()
+		proxy.Close()
+	})
+	return proxy.URL + page.RequestURI()
 }
 
 type answer struct {
@@ -109,7 +103,7 @@ func TestThePageThroughTheProxy(t *testing.T) {
 		_, body := get(t, root+"?"+as)
 		return strings.Contains(body, "2 of 3 done")
 	})
-	page := browse(t, root+"?paused=1"+as)
+	page := browse(t, root+"?"+as)
 	contains(t, page, `<span id="name">`+asText+"</span>", "<title>"+asText, "3 of 3 done", `<rect class="failed"`,
 		`<rect class="reduce"`,
 		"Partition sizes", "panic: "+asText, "troubleshooting.obey", "<caption>"+asText, "Map input records")
@@ -159,24 +153,13 @@ func TestOnlyViewersSeeThePage(t *testing.T) {
 }
 
 func TestThePageOfAnEmbeddedJobWithManyTasks(t *testing.T) {
-	j := newJob(t)
-	j.In, j.Out = filepath.Join(t.TempDir(), "in"), filepath.Join(t.TempDir(), "out")
-	cluster.Must(t, os.WriteFile(j.In, []byte(strings.Repeat("line\n", 1600)), 0o644))
-	cmd := j.command("mapreduce.framework.name=local", "fs.defaultFS=file:///", "mapreduce.input.fileinputformat.split.maxsize=5")
-	stderr, err := cmd.StderrPipe()
-	cluster.Must(t, err)
-	cluster.Must(t, cmd.Start())
-	defer func() { _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait() }()
-	var root string
-	for lines := bufio.NewScanner(stderr); root == "" && lines.Scan(); {
-		_, root, _ = strings.Cut(lines.Text(), "The url to track the job: ")
-	}
-	go func() { _, _ = io.Copy(io.Discard, stderr) }()
+	j := localJob(t, strings.Repeat("line\n", 1600))
+	root := startEmbedded(t, j.command(append(onThisMachine, "mapreduce.input.fileinputformat.split.maxsize=5")...))
 	cluster.Await(t, "the maps to finish", func() bool {
 		_, body := get(t, root)
 		return strings.Contains(body, "1,600 of 1,600 done")
 	})
-	contains(t, browse(t, root+"?paused=1"), "Darker is more attempts", ">localhost</a>", `<rect class="map"`)
+	contains(t, browse(t, root), "Darker is more attempts", ">localhost</a>", `<rect class="map"`)
 	_, list := get(t, root+"?view=attempts&kind=map")
 	_, last := get(t, root+link(t, list, "last"))
 	contains(t, last, "1,501–1,600 of 1,600", "m_001599_0")
