@@ -101,7 +101,7 @@ func (r *splitReader[K, V]) all(yield func(K, V) bool) {
 	}
 	var seen uint32
 	_ = a.Fail(r.in.Read(a.Ctx, r.task.input, r.task.Split(), func(key K, value V) bool {
-		if r.records++; counters.Due(r.records, r.published) {
+		if r.records++; r.records > counters.Slack(r.published) {
 			r.publish()
 		}
 		if !yield(key, value) {

@@ -84,7 +84,7 @@ func openOutput[K, V any](t *Task, out Output[K, V], count func(int64)) (emit fu
 		if err := w.Write(key, value); err != nil {
 			t.Abort(err)
 		}
-		if pending++; a.Ticked(&seen) || counters.Due(pending, published) {
+		if pending++; a.Ticked(&seen) || pending > counters.Slack(published) {
 			publish()
 			t.abortIfCancelled()
 		}

@@ -117,7 +117,7 @@ func (v *Values[K, V]) read() (ok bool) {
 		_ = v.task.attempt.Fail(v.stream.Err())
 		return false
 	}
-	if v.records++; counters.Due(v.records, v.published) {
+	if v.records++; v.records > counters.Slack(v.published) {
 		v.publish()
 	}
 	return true

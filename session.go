@@ -31,7 +31,7 @@ func (c *Client) Session(ctx context.Context) (*Client, error) {
 		return nil, err
 	}
 	s := &Client{
-		conf: c.conf, user: c.user, fs: c.fs, console: c.console.Brief(), files: c.files, archives: c.archives,
+		conf: c.conf, user: c.user, fs: c.fs, console: c.console.ForSession(), files: c.files, archives: c.archives,
 		results: c.results, run: c.run, standIn: c.standIn, parent: c, session: c.session,
 	}
 	if c.parent != nil || c.standIn != nil || explains {

@@ -3,6 +3,7 @@ package bobbin
 import (
 	"unsafe"
 
+	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
 	"github.com/bobbin-mr/bobbin/internal/job/record"
 )
 
@@ -30,6 +31,7 @@ const plainBatchSize = 512
 type plainBatch[V any] struct {
 	count  uint
 	limit  uint // This grows to plainBatchSize, so that the first records are counted at once.
+	passed int64
 	ended  bool
 	seen   uint32
 	keys   [plainBatchSize]record.PackedKey
@@ -109,7 +111,8 @@ func memoryOf[V any](first *V, n uint) []byte {
 
 func (b *plainBatch[V]) flush() {
 	n := b.count
-	b.count, b.limit = 0, min(b.limit+1+b.limit/16, plainBatchSize)
+	b.passed += int64(n)
+	b.count, b.limit = 0, uint(min(1+counters.Slack(b.passed), plainBatchSize))
 	b.calls.enter()
 	if err := b.collect.Short(b.keys[:n], memoryOf(&b.values[0], n)); err != nil {
 		b.calls.task.Abort(err)

@@ -71,11 +71,30 @@ func TestAdviceAndFailuresNameTheirStage(t *testing.T) {
 	noError(t, err)
 	said := regexp.MustCompile("WARN bobbin: .*").FindAllString(progress.String(), -1)
 	matches(t, strings.Join(said, "\n"), `^WARN bobbin: Hot key in stage 3 "total": "7" has 120,000 records, 100% of all.*$`)
-	matches(t, progress.String(), `120,000 records .* from stage 2, 1 \(9 B\) out, skew 3\.0`)
+	matches(t, progress.String(), `120,000 records .* from stage 2, 1 \(9 B\) out, skew 120,000`)
 
 	_, err = twoCounts.Run(t.Context(), c, counting{inputDir(t, "a"), bobbintest.OutputDir(t), "broken"})
 	errorSays(t, err, ` in stage 3 "total" failed as often`, "it is broken")
 	matches(t, progress.String(), `Error in stage 3 "total" on localhost: it is broken`, `✗ 3 total\n.*failed after 0 of 3 tasks`)
+}
+
+func TestASessionPrintsOneLineForEachRound(t *testing.T) {
+	t.Parallel()
+	c, progress := embeddedClient(t, "-Dbobbin.embedded.worker=1")
+	s, err := c.Session(t.Context())
+	noError(t, err)
+	for range 5 {
+		_, err := twoCounts.Run(t.Context(), s, counting{In: inputDir(t, "a"), Out: s.TempDir()})
+		noError(t, err)
+	}
+	noError(t, s.Close())
+	said := progress.String()
+	matches(t, said, `Bytes Written=\d+\n(.* completed successfully in .*: two counts\n){4}$`)
+	for _, once := range []string{"the nearest is", "url to track", "Stages: 3", "Counters: "} {
+		if strings.Count(said, once) != 1 {
+			t.Errorf("%q is not said once in:\n%s", once, said)
+		}
+	}
 }
 
 func TestExplainRunsAndRemovesNothing(t *testing.T) {

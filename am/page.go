@@ -23,23 +23,22 @@ func (m *master) newPage() *page.Page {
 	if embedded, ok := m.driver.(*driver.Embedded); ok {
 		p.Logs = embedded.Logs.Of
 	}
-	if m.job.Session {
-		p.Latest = func() *page.Page { return m.currentJob().page }
-	}
 	return p
 }
 
-// servePage starts the job's page, and makes its address known. The driver must not have started yet.
+// servePage starts the current job's page, and makes its address known. The driver must not have started yet.
 func (m *master) servePage() (*http.Server, error) {
+	p := &m.pages
+	p.Current = func() *page.Page { return m.currentJob().page }
 	server := &http.Server{ReadTimeout: time.Minute, WriteTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
 	var (
 		listener net.Listener
 		err      error
 	)
 	if yarn, ok := m.driver.(*driver.YARN); ok {
-		server.Handler, listener, err = m.behindProxy(m.page, yarn)
+		server.Handler, listener, err = m.behindProxy(p, yarn)
 	} else {
-		server.Handler, listener, err = m.onLoopback(m.page)
+		server.Handler, listener, err = m.onLoopback(p)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("starting the job's page: %w", err)
@@ -48,7 +47,7 @@ func (m *master) servePage() (*http.Server, error) {
 	return server, nil
 }
 
-func (m *master) behindProxy(p *page.Page, yarn *driver.YARN) (http.Handler, net.Listener, error) {
+func (m *master) behindProxy(p http.Handler, yarn *driver.YARN) (http.Handler, net.Listener, error) {
 	proxies, err := yarnsite.WebProxies(m.job.conf)
 	if err != nil {
 		return nil, nil, err
@@ -66,7 +65,7 @@ func (m *master) behindProxy(p *page.Page, yarn *driver.YARN) (http.Handler, net
 }
 
 // onLoopback keeps this machine's other users out by a path that they cannot guess.
-func (m *master) onLoopback(p *page.Page) (http.Handler, net.Listener, error) {
+func (m *master) onLoopback(p http.Handler) (http.Handler, net.Listener, error) {
 	listener, err := listen(driver.Loopback, nil)
 	if err != nil {
 		return nil, nil, err
@@ -80,7 +79,7 @@ func (m *master) onLoopback(p *page.Page) (http.Handler, net.Listener, error) {
 // endPage shows the job's end to those who have its page open, and returns the page as a file if the client wants one.
 // It must come before the master unregisters, since YARN's proxy then sends viewers elsewhere.
 func (m *master) endPage() []byte {
-	m.page.End()
+	m.pages.End()
 	return m.pageFile()
 }
 

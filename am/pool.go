@@ -8,6 +8,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin/am/internal/driver"
 	"github.com/bobbin-mr/bobbin/am/internal/jobstatus"
+	"github.com/bobbin-mr/bobbin/am/internal/page"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 )
 
@@ -20,6 +21,7 @@ type pool struct {
 	began   time.Time
 	pageURL string          // Only an embedded master knows this.
 	stops   chan sched.Stop // This holds the first request to end the application.
+	pages   page.Server
 
 	mu      sync.Mutex // This also guards the state of each job's master.
 	sched   *sched.Scheduler

@@ -180,6 +180,7 @@ func (s *session) report(r *runner, v *verdict.Verdict, publishHistory func() st
 	slog.Info("ended", "job", r.job.Job, "outcome", v.Outcome, "diagnostics", v.Diagnostics)
 	r.status.EndJob(v.Outcome, v.Diagnostics, &v.Counters)
 	r.reportStages()
+	s.pages.Remember(r.status.Job())
 	publishHistory()
 	awaitNotification := r.tellClient(v, r.diagnose(), r.pageFile())
 	s.finishing.Go(awaitNotification)

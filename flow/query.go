@@ -28,6 +28,11 @@ func NewQuery[P, T any](name string, build func(*bobbin.Job, P) Rows[T]) *Query[
 	})}
 }
 
+// Explain is [bobbin.Def.Explain] for a query.
+func (q *Query[P, T]) Explain(ctx context.Context, c *bobbin.Client, params P) (string, error) {
+	return q.job.Explain(ctx, c, request[P]{Params: params, Dir: "collected"})
+}
+
 // mostCollected stops a program from filling its machine's memory by mistake, as spark.driver.maxResultSize does.
 const mostCollected = 1 << 30
 

@@ -38,8 +38,12 @@ func startEmbedded(t *testing.T, cmd *exec.Cmd) (address string) {
 	cluster.Must(t, err)
 	cluster.Must(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait() })
+	defer time.AfterFunc(time.Minute, func() { _ = stderr.Close() }).Stop()
 	for lines := bufio.NewScanner(stderr); address == "" && lines.Scan(); {
 		_, address, _ = strings.Cut(lines.Text(), "The url to track the job: ")
+	}
+	if address == "" {
+		t.Fatal("the client has not named its page")
 	}
 	go func() { _, _ = io.Copy(io.Discard, stderr) }()
 	return address
@@ -104,6 +108,21 @@ func TestAPageOnYARNSaysHowItsJobEnded(t *testing.T) {
 	}
 }
 
+func TestAnEmbeddedSessionsPageGoesFromJobToJob(t *testing.T) {
+	j := localJob(t, "a")
+	cmd := j.command(onThisMachine...)
+	cmd.Env = append(cmd.Env, asProgram+"=of rounds")
+	tab := browser.Open(t, startEmbedded(t, cmd))
+	tab.AwaitText("#stage-2", "1 running")
+	cluster.Must(t, os.WriteFile(j.Gate+"1", nil, 0o644))
+	tab.AwaitText("#session", "1 ended")
+	tab.AwaitText("#stage-2", "1 running")
+	cluster.Must(t, os.Mkdir(j.Gate+"2", 0o755))
+	_ = cmd.Wait()
+	tab.AwaitText("#ended", "The session has ended. Its last job: failed")
+	contains(t, tab.Text("#session"), "2 ended", "the gate is broken", "succeeded")
+}
+
 func TestAnEmbeddedAttemptShowsItsLogAndItsCountersWhileItRuns(t *testing.T) {
 	j := localJob(t, "done", "one\ntwo\nhold\nnever")
 	tab := browser.Open(t, startEmbedded(t, j.command(onThisMachine...)))
@@ -133,7 +152,7 @@ func TestUpdatesLeaveAnEmbeddedPagesViewerAlone(t *testing.T) {
 	awaitUpdate()
 
 	// The selected line holds the job's time, which changes with each update.
-	tab.Eval(`document.querySelector('#m_000030_0 a').focus(); getSelection().selectAllChildren(document.querySelector('h1 + p'));
+	tab.Eval(`document.querySelector('#m_000030_0 a').focus(); getSelection().selectAllChildren(document.querySelector('#job'));
 		scrollTo(0, 600)`)
 	const place = "[document.activeElement.innerText, String(getSelection()), scrollY].join('|')"
 	before := tab.Eval(place)
@@ -193,7 +212,7 @@ func TestAnEmbeddedPageShowsTheGraph(t *testing.T) {
 		fmt.Fprintln(&orders, i%2*i)
 	}
 	j := localJob(t, customers.String(), "1\n3\n", orders.String(), orders.String(), orders.String(), orders.String())
-	cmd := j.command(append(onThisMachine, "bobbin.join.broadcast.bytes=1k", "bobbin.reducer.bytes=16k")...)
+	cmd := j.command(append(onThisMachine, "bobbin.join.broadcast.bytes=1k", "bobbin.reducer.bytes=8k")...)
 	cmd.Env = append(cmd.Env, asProgram+"=of stages")
 	tab := browser.Open(t, startEmbedded(t, cmd))
 	tab.AwaitText("#stage-6", "1 running")

@@ -31,8 +31,11 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		bobbin.Main(func(ctx context.Context, c *bobbin.Client, args []string) error {
 			def := script
-			if os.Getenv(asProgram) == "of stages" {
+			switch os.Getenv(asProgram) {
+			case "of stages":
 				def = pipeline
+			case "of rounds":
+				return runRounds(ctx, c, paths{args[0], args[1], args[2]})
 			}
 			err := def.RunOrDetach(ctx, c, paths{args[0], args[1], args[2]})
 			if err == nil && os.Getenv(asProgram) == "that goes on" {
@@ -59,6 +62,15 @@ var script = bobbin.Define("script", func(j *bobbin.Job, p paths) error {
 	bobbin.Reduce(s, bobbin.TextOutput(p.Out, bobbin.Text, bobbin.Long), sumAtGate[[]byte](p))
 	return nil
 })
+
+// runRounds runs the script twice in a session, with a gate each.
+func runRounds(ctx context.Context, c *bobbin.Client, p paths) error {
+	s, err := c.Session(ctx)
+	for round := 1; round <= 2 && err == nil; round++ {
+		_, err = script.Run(ctx, s, paths{p.In, s.TempDir(), fmt.Sprint(p.Gate, round)})
+	}
+	return err
+}
 
 // sumAtGate holds the first reducer up.
 func sumAtGate[K any](p paths) bobbin.Reducer[K, int64, K, int64] {

@@ -106,7 +106,7 @@ func TestThePageThroughTheProxy(t *testing.T) {
 	page := browse(t, root+"?"+as)
 	contains(t, page, `<span id="name">`+asText+"</span>", "<title>"+asText, "3 of 3 done", `<rect class="failed"`,
 		`<rect class="reduce"`,
-		"Partition sizes", "panic: "+asText, "troubleshooting.obey", "<caption>"+asText, "Map input records")
+		"Partition sizes", "panic: "+asText, "troubleshooting.paths.obey", "<caption>"+asText, "Map input records")
 	if strings.Contains(page, "<img") {
 		t.Error("a name became an element")
 	}

@@ -29,7 +29,7 @@ var pipeline = bobbin.Define("orders by customer", func(j *bobbin.Job, p paths) 
 	}
 	customers, regions := side("/00", "read customers (main.go:27)"), side("/01", "read regions, filter (main.go:28)")
 	counts := bobbin.NewShuffle(j, bobbin.String, bobbin.Long)
-	counts.Reducers = bobbin.Auto
+	counts.Reducers, counts.Fold = bobbin.Auto, bobbin.Add
 	// meet returns a function that takes an order through a join, and then to next.
 	meet := func(join *bobbin.Join[string, bool]) func(*bobbin.Task, func(string)) func(string) {
 		table := bobbin.Load(join.Build, func(_ *bobbin.Task, all iter.Seq2[string, bool]) (map[string]bool, error) {

@@ -11,8 +11,10 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/hadoop/tasklog"
 )
 
-// logsBytes bounds the memory of all the logs that an embedded master keeps.
-const logsBytes = 16 << 20
+const (
+	logsBytes   = 16 << 20 // This bounds the memory of all the logs that an embedded master keeps.
+	logOverhead = 256
+)
 
 // Logs keeps the end of what each embedded attempt has printed, and forgets the oldest. The zero value is ready.
 type Logs struct {
@@ -56,12 +58,12 @@ func (l *Logs) add(key logKey, text []byte) {
 		if t = (&tail{echo: io.Discard}); l.tails == nil {
 			l.tails = map[logKey]*tail{}
 		}
-		l.tails[key], l.oldest = t, append(l.oldest, key)
+		l.tails[key], l.oldest, l.bytes = t, append(l.oldest, key), l.bytes+logOverhead
 	}
 	l.bytes -= len(t.data)
 	_, _ = t.Write(text)
 	for l.bytes += len(t.data); l.bytes > logsBytes; l.oldest = l.oldest[1:] {
-		l.bytes -= len(l.tails[l.oldest[0]].data)
+		l.bytes -= logOverhead + len(l.tails[l.oldest[0]].data)
 		delete(l.tails, l.oldest[0])
 	}
 }

@@ -84,11 +84,21 @@ func (s *Store) Stages() []outline.Figures {
 		if f.Took = max(st.last.Sub(st.began), 0); f.State == outline.Running {
 			f.Took = time.Since(st.began)
 		}
-		if f.Finished+st.Tasks[Running] > 1 && st.traffic.RecordsIn > 0 {
-			f.Skew = float64(max(largest[i], st.largest)) * float64(f.Finished) / float64(st.traffic.RecordsIn)
-		}
+		f.Skew = st.skew(largest[i])
 	}
 	return all
+}
+
+// skew is given the most records that a running task has read.
+func (st *stage) skew(running int64) float64 {
+	largest, others, records := running, int64(st.Tasks[Succeeded]), st.traffic.RecordsIn
+	if st.largest >= running {
+		largest, others, records = st.largest, others-1, records-st.largest
+	}
+	if others < 1 {
+		return 0
+	}
+	return float64(largest) / max(float64(records)/float64(others), 1)
 }
 
 func (s *Store) stateOf(index, tasks int) outline.State {

@@ -20,7 +20,9 @@ func TestAStageCountsEachTaskOnce(t *testing.T) {
 		s.NoteEvent(sched.Progress{Attempt: a, Fraction: 0.5, Details: details})
 		return a
 	}
-	end := func(a ids.Attempt, outcome sched.Outcome) { s.NoteEffect(sched.RecordEnd{Attempt: a, Outcome: outcome}) }
+	end := func(a ids.Attempt, outcome sched.Outcome) {
+		s.NoteEffect(sched.RecordEnd{Attempt: a, Outcome: outcome})
+	}
 	want := func(state outline.State, records int64, progress, skew float64) {
 		t.Helper()
 		if f := s.Stages()[0]; f.State != state || f.RecordsIn != records || f.Progress != progress || f.Skew != skew {
@@ -34,9 +36,9 @@ func TestAStageCountsEachTaskOnce(t *testing.T) {
 	want(outline.Running, 40, 0.75, 3)
 	end(slow, sched.Succeeded)
 	end(backup, sched.Killed)
-	want(outline.Done, 40, 1, 1.5)
+	want(outline.Done, 40, 1, 3)
 	end(start(0, 2, 10), sched.Succeeded) // Its output was lost.
-	want(outline.Done, 40, 1, 1.5)
+	want(outline.Done, 40, 1, 3)
 	s.NoteEffect(sched.Withdraw{Task: slow.Task})
 	s.EndTasks(sched.Killed)
 	want(outline.Stopped, 10, 0.5, 0)

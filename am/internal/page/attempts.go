@@ -110,7 +110,7 @@ func (v *view) choice(name string, options [][2]string) {
 func (v *view) logsLink(a *jobstatus.Attempt) markup {
 	if logs := v.logs(a.Worker); logs != "" {
 		return fill(`<a href="%s">logs</a>`, logs)
-	} else if v.Logs != nil && !v.job.State.Over() {
+	} else if v.Logs != nil && !v.last {
 		return fill(`<a href="%s#log">logs</a>`, attemptURL(a.ID))
 	}
 	return ""

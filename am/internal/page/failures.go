@@ -24,7 +24,7 @@ func (v *view) failures(rows []row) {
 		if gist(a.Error) != strings.TrimSpace(a.Error) {
 			v.add("<details><summary>The whole error</summary><pre>%s</pre></details>", a.Error)
 		}
-		if v.Logs != nil && v.job.State.Over() { // The attempt's own view has gone.
+		if v.Logs != nil && v.last { // The attempt's own view has gone.
 			v.add("<details><summary>What it printed</summary>")
 			v.log(a.ID)
 			v.add("</details>")

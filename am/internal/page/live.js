@@ -1,8 +1,13 @@
-// Keeps the page up to date in place, and says how the job has ended. viewers.go is the other half.
+// Keeps the page up to date in place, and says how the job has ended. The other half is in viewers.go.
 const body = document.body;
 const pause = /** @type {HTMLButtonElement} */ (document.getElementById("pause"));
 const lost = /** @type {HTMLElement} */ (document.getElementById("lost"));
 let request = new AbortController();
+
+/** @returns {boolean} */
+function isLive() {
+  return body.dataset.live === "true";
+}
 
 /** @returns {boolean} */
 function isPaused() {
@@ -33,7 +38,7 @@ function update(node, fresh) {
   if (!(node instanceof Element && fresh instanceof Element)) {
     const selection = getSelection();
     const selected = selection && !selection.isCollapsed && selection.containsNode(node, true);
-    if (node.nodeValue !== fresh.nodeValue && (!selected || body.dataset.state !== "running")) {
+    if (node.nodeValue !== fresh.nodeValue && (!selected || !isLive())) {
       node.nodeValue = fresh.nodeValue;
     }
     return;
@@ -101,11 +106,11 @@ async function fetchNews() {
   const reply = await fetch(url, { signal: request.signal });
   if (reply.status !== 204) {
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-    const [main, freshMain] = [document.querySelector("main"), fresh.querySelector("[data-state] > main")];
+    const [main, freshMain] = [document.querySelector("main"), fresh.querySelector("[data-live] > main")];
     if (!main || !freshMain) {
       throw new Error("the answer is not the job's page");
     }
-    [body.dataset.state, document.title] = [fresh.body.dataset.state, fresh.title];
+    [body.dataset.live, document.title] = [fresh.body.dataset.live, fresh.title];
     update(main, freshMain);
   }
   lost.hidden = true;
@@ -126,7 +131,7 @@ async function askYARN() {
   const badge = document.querySelector("h1 .badge");
   if (app.finalStatus !== "UNDEFINED" && badge && lost.firstChild) {
     const state = app.finalStatus.toLowerCase();
-    [body.dataset.state, badge.textContent, badge.className] = [state, state, `badge ${state}`];
+    [body.dataset.live, badge.textContent, badge.className] = ["false", state, `badge ${state}`];
     document.title = document.title.replace(/running$/, state);
     lost.className = `banner ${state}`;
     lost.firstChild.nodeValue = `The job has ended, and the figures below are from before that. YARN says ${state}. `;
@@ -136,7 +141,7 @@ async function askYARN() {
 
 /** @returns {Promise<void>} */
 async function follow() {
-  while (body.dataset.state === "running") {
+  while (isLive()) {
     try {
       await fetchNews();
     } catch {

@@ -23,7 +23,23 @@ func (v *view) overview() {
 		v.partitions(s)
 	}
 	v.failures(rows)
+	v.earlierJobs()
 	v.counters(v.Status.Counters())
+}
+
+func (v *view) earlierJobs() {
+	if v.session.jobs == 0 {
+		return
+	}
+	v.add(`<section id="session"><h2>The session's jobs <span class="end legend">%s ended</span></h2><table>`, count(v.session.jobs))
+	for i, j := range v.session.latest {
+		v.add(`<tr id="%s" title="%[1]s"><td class="number">%d<td>%s<td class="number">%s<td class="text">%s`,
+			j.ID, v.session.jobs-i, badge(j.State), v.elapsed(j.Started, j.Finished), j.Name)
+		if j.Diagnostics != "" {
+			v.add("<pre>%s</pre>", gist(j.Diagnostics))
+		}
+	}
+	v.add("</table></section>")
 }
 
 // mostSkewed returns one of the stages whose reducers have fetched anything, or nil.

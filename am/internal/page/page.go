@@ -4,10 +4,7 @@ package page
 
 import (
 	"cmp"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -26,14 +23,7 @@ var style markup
 //go:embed live.js
 var script markup
 
-// policy lets no script run but ours, whatever a job's texts hold.
-var policy = sync.OnceValue(func() string {
-	hash := sha256.Sum256([]byte(script))
-	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; connect-src 'self'; " +
-		"script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
-})
-
-// Page serves the views of one job. They differ only in the query, so that links work under any proxy's path.
+// Page is what there is to show of one job.
 type Page struct {
 	Status    *jobstatus.Store
 	Splits    []split.Split
@@ -41,106 +31,69 @@ type Page struct {
 	LogScheme string // The NodeManagers' pages use this scheme, http or https.
 	// Logs returns what an embedded attempt has printed. It is nil on YARN.
 	Logs func(ids.Attempt) (stdout, stderr string)
-	// Latest is set for a session, whose page shows that of its latest job.
-	Latest func() *Page
-
-	viewers   viewers
-	rendering sync.Mutex // A view walks every task, so viewers take turns.
 }
 
 // view is one rendering.
 type view struct {
 	*Page
 	document
-	job         jobstatus.Job
-	application jobstatus.Job // This is the session, if the job is in one.
-	stages      []outline.Stage
-	now         time.Time
-	query       url.Values
-}
-
-func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path != "/" && r.URL.Path != "" {
-		http.NotFound(w, r)
-		return
-	}
-	query := r.URL.Query()
-	wait, willReturn := query.Get("wait"), false
-	p.viewers.enter(wait != "")
-	defer func() { p.viewers.leave(willReturn) }()
-	ended := wait != "" && p.viewers.wait(r.Context(), wait == "end")
-	if r.Context().Err() != nil {
-		return
-	}
-	w.Header().Set("Cache-Control", "no-store")
-	if willReturn = wait == "end" && !ended; willReturn {
-		w.WriteHeader(http.StatusNoContent)
-		return
-	}
-	body, live := p.render(query, (*view).chosen)
-	if body == nil {
-		http.Error(w, "The job has no such attempt or view.", http.StatusNotFound)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	w.Header().Set("Content-Security-Policy", policy())
-	w.Header().Set("Referrer-Policy", "no-referrer")
-	_, _ = w.Write(body) // An error only means that the viewer has gone.
-	willReturn = http.NewResponseController(w).Flush() == nil && live
+	job     jobstatus.Job
+	stages  []outline.Stage
+	now     time.Time
+	query   url.Values
+	session session
+	last    bool // Nothing will be served after this, so it has no links and asks for no news.
 }
 
 // File returns the page of a job that has ended, with its slowest attempts, to be saved.
 func (p *Page) File() []byte {
-	body, _ := p.render(url.Values{"order": {"slowest"}}, func(v *view) bool {
-		v.overview()
-		v.attempts()
-		return true
-	})
-	return body
+	v := p.begin(url.Values{"order": {"slowest"}}, true)
+	v.overview()
+	v.attempts()
+	return v.finish()
 }
 
-// ownLinks would lead nowhere once the job has ended. A job's own texts cannot match, since their quotes are escaped.
+func (p *Page) begin(query url.Values, last bool) *view {
+	v := &view{Page: p, job: p.Status.Job(), stages: outline.Of(p.Status.Graph(), p.Status.Stages()), query: query, last: last}
+	v.now = cmp.Or(v.job.Finished, time.Now())
+	v.header()
+	return v
+}
+
+// ownLinks finds the links to other views. A job's own texts cannot match, since their quotes are escaped.
 var ownLinks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` href="\?[^"]*"`) })
 
-// render returns nil if content finds nothing to show. The page is live if it will ask for news.
-func (p *Page) render(query url.Values, content func(*view) (found bool)) (body []byte, live bool) {
-	p.rendering.Lock()
-	defer p.rendering.Unlock()
-	defer p.viewers.noteRendering(time.Now())
-	v := &view{Page: p, application: p.Status.Job(), query: query}
-	if v.job = v.application; p.Latest != nil {
-		v.Page = p.Latest()
-		v.job = v.Status.Job()
-	}
-	v.stages = outline.Of(v.Status.Graph(), v.Status.Stages())
-	v.now = cmp.Or(v.job.Finished, time.Now())
-	if v.header(); !content(v) {
-		return nil, false
-	}
-	if v.add("</main>"); v.application.State.Over() {
-		return ownLinks().ReplaceAll(v.Bytes(), nil), false
+func (v *view) finish() []byte {
+	if v.add("</main>"); v.last {
+		return ownLinks().ReplaceAll(v.Bytes(), nil)
 	}
 	v.add(`<script type="module">%s</script>`, script)
-	return v.Bytes(), true
+	return v.Bytes()
 }
 
+// chosen adds the view that the query asks for.
 func (v *view) chosen() (found bool) {
-	if v.application.State.Over() {
-		defer v.add(`<p id="ended" class="banner %s" role="status">The job has ended: %[1]s. This is its last page. %s</p>`,
-			lower(v.application.State), v.yarnLink())
-	}
-	switch v.query.Get("view") {
+	switch found = true; v.query.Get("view") {
 	case "":
 		v.overview()
 	case "attempts":
 		v.attempts()
 	case "attempt":
-		return v.attempt()
+		found = v.attempt()
 	default:
-		return false
+		found = false
 	}
-	return true
+	if !found {
+		v.add(`<section><p>This job has no such attempt or view. A session keeps only its current job's attempts.</p></section>`)
+	}
+	if ended := "The job has ended:"; v.last {
+		if v.session.jobs > 0 {
+			ended = "The session has ended. Its last job:"
+		}
+		v.add(`<p id="ended" class="banner %s" role="status">%s %[1]s. This page will not change again. %[3]s</p>`,
+			lower(v.job.State), ended, v.yarnLink())
+	}
+	return found
 }
 
 // yarnLink leads to this page again, from where YARN's proxy sends the viewer on to what remains of the job.
@@ -154,8 +107,8 @@ func (v *view) yarnLink() markup {
 func (v *view) header() {
 	j := v.job
 	v.add(`<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">`)
-	v.add(`<title>%s · %s · %s</title><link rel="icon" href="data:,"><style>%s</style></head><body data-state="%[3]s">`,
-		j.Name, j.ID, lower(v.application.State), style)
+	v.add(`<title>%s · %s · %s</title><link rel="icon" href="data:,"><style>%s</style></head><body data-live="%s">`,
+		j.Name, j.ID, lower(j.State), style, !v.last)
 	v.add(`<header><nav><b>bobbin</b><a class="live" href="?">Overview</a><a class="live" href="?view=attempts">Attempts</a>` +
 		`<a class="live" href="?view=attempts&amp;state=FAILED">Failures</a>`)
 	if logs := v.logs(j.Master); logs != "" {
@@ -165,11 +118,14 @@ func (v *view) header() {
 	v.add(`<p id="lost" class="banner killed" role="status" hidden>The job's master does not answer, so this is its last news. %s</p>`,
 		v.yarnLink())
 	v.add(`<main><h1><span id="name">%s</span> %s</h1>`, j.Name, badge(j.State))
-	if j.ID != v.application.ID {
-		v.add(`<p class="dim">This is the latest job of the session %s.</p>`, v.application.ID)
+	if j.ID != j.ID.Session() {
+		v.add(`<p class="dim">This is the latest job of the session %s.</p>`, j.ID.Session())
 	}
-	v.add(`<p class="dim">%s · %s · queue %s · started %s · ran for %s`,
-		j.ID, j.User, j.Queue, j.Started.Format("2006-01-02 15:04:05 MST"), v.elapsed(j.Started, j.Finished))
+	v.add(`<p id="job" class="dim">%s`, j.ID)
+	if j.User != "" {
+		v.add(" · %s", j.User)
+	}
+	v.add(" · queue %s · started %s · ran for %s", j.Queue, j.Started.Format("2006-01-02 15:04:05 MST"), v.elapsed(j.Started, j.Finished))
 	if j.AppAttempt > 1 {
 		v.add(" · master's attempt %d", j.AppAttempt)
 	}

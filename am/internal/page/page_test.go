@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/jobstatus"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
@@ -20,10 +22,12 @@ import (
 var job = ids.Job{Cluster: 1700000000000, Seq: 1}
 
 // pageOf is that of a job in which every fiftieth task has failed once, and whose every text has the given word in it.
-func pageOf(maps, reduces, nodes int, word string) *Page {
+func pageOf(maps, reduces, nodes int, word string) *Server {
+	g := graph.Simple(maps, reduces)
+	g.Stages[0].Name = word
 	c := jobstatus.New(jobstatus.Job{
 		ID: job, Name: word, User: word, Queue: word,
-	}, graph.Simple(maps, reduces))
+	}, g)
 	for n := range nodes {
 		c.NoteWorker(jobstatus.Worker{ID: fmt.Sprint(n), Host: fmt.Sprint(word, n), Rack: word, Container: word, NodeWeb: word})
 	}
@@ -48,7 +52,9 @@ func pageOf(maps, reduces, nodes int, word string) *Page {
 	c.SetCounters(&counted)
 	splits := make([]split.Split, maps)
 	splits[0].Path = word
-	return &Page{Status: c, Splits: splits, Advice: func() []string { return []string{word} }, LogScheme: "http"}
+	p := &Page{Status: c, Splits: splits, Advice: func() []string { return []string{word} }, LogScheme: "http"}
+	p.Logs = func(ids.Attempt) (stdout, stderr string) { return word, word }
+	return &Server{Current: func() *Page { return p }}
 }
 
 func get(h http.Handler, query string) (status int, body string) {
@@ -60,7 +66,8 @@ func get(h http.Handler, query string) (status int, body string) {
 func TestEveryTextIsEscaped(t *testing.T) {
 	const word = `"'><b id=x>%s`
 	p := pageOf(2, 2, 2, word)
-	p.Status.EndJob(sched.Failed, word, new(counters.Values))
+	p.Current().Status.EndJob(sched.Failed, word, new(counters.Values))
+	p.Remember(p.Current().Status.Job())
 	typed := url.QueryEscape(word)
 	for _, query := range []string{
 		"", "view=attempts", "view=attempts&node=" + typed + "&state=" + typed + "&order=" + typed,
@@ -95,6 +102,31 @@ func TestWhatDoesNotExistIsNotFound(t *testing.T) {
 		if status, _ := get(p, query); status != http.StatusNotFound {
 			t.Errorf("%q gives %d", query, status)
 		}
+	}
+}
+
+func TestTheEndWaitsOnlyForOpenPages(t *testing.T) {
+	for _, wait := range []string{"", "news", "end"} {
+		synctest.Test(t, func(t *testing.T) {
+			p, seen := pageOf(1, 0, 1, "word"), make(chan string, 1)
+			if wait != "" {
+				go func() {
+					_, body := get(p, "")
+					for !strings.Contains(body, `id="ended"`) {
+						time.Sleep(returnTime / 2)
+						_, body = get(p, "wait="+wait)
+					}
+					seen <- body
+				}()
+			}
+			time.Sleep(returnTime / 4) // The viewer is between two requests.
+			began := time.Now()
+			p.End()
+			took := time.Since(began)
+			if synctest.Wait(); wait == "" && took != 0 || wait != "" && (len(seen) == 0 || took < returnTime/4 || took > returnTime/2) {
+				t.Errorf("with a viewer who waits for %q, the end took %v", wait, took)
+			}
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package page
 
 import (
 	"github.com/bobbin-mr/bobbin/am/internal/jobstatus"
+	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/job/figures"
 	"github.com/bobbin-mr/bobbin/internal/job/outline"
 )
@@ -9,7 +10,7 @@ import (
 const (
 	laneWidth = 14
 	nodeY     = 18 // A stage's node is level with its name.
-	// A stage is marked if one task reads so many times the average.
+	// Reducers are marked from this skew on. Maps often differ more, since a file's last split is short.
 	markedSkew = 3
 )
 
@@ -58,12 +59,12 @@ func (v *view) figures(s *outline.Stage) {
 	}
 	v.add(`</span><span class="traffic"><i>in</i> %s <i>·</i> %s</span><span class="traffic"><i>out</i> %s <i>·</i> %s</span>`,
 		figures.Of(s.RecordsIn, "record"), figures.Bytes(s.BytesIn), figures.Of(s.RecordsOut, "record"), figures.Bytes(s.BytesOut))
-	v.add(`<span><i>time</i> %s</span><span title="The most records that one task has read, over the average">`,
+	v.add(`<span><i>time</i> %s</span><span title="The most records that one task has read, over the others' average">`,
 		figures.Duration(s.Took))
-	if s.Skew >= markedSkew {
-		v.add("<i>skew</i> <mark>%.1f</mark>", s.Skew)
+	if s.Skew >= markedSkew && s.Kind == ids.Reduce {
+		v.add("<i>skew</i> <mark>%s</mark>", figures.Ratio(s.Skew))
 	} else if s.Skew > 0 {
-		v.add("<i>skew</i> %.1f", s.Skew)
+		v.add("<i>skew</i> %s", figures.Ratio(s.Skew))
 	}
 	v.add("</span></div>")
 }

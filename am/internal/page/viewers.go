@@ -27,7 +27,7 @@ type viewers struct {
 	rendering  time.Duration
 }
 
-// end returns a channel that is closed when the job has ended.
+// end returns a channel that is closed when the last job has ended.
 func (w *viewers) end() chan struct{} {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -35,6 +35,15 @@ func (w *viewers) end() chan struct{} {
 		w.ended = make(chan struct{})
 	}
 	return w.ended
+}
+
+func (w *viewers) hasEnded() bool {
+	select {
+	case <-w.end():
+		return true
+	default:
+		return false
+	}
 }
 
 func (w *viewers) enter(again bool) {
@@ -63,8 +72,8 @@ func (w *viewers) noteRendering(began time.Time) {
 	w.rendering = time.Since(began)
 }
 
-// wait holds a request until it is time for news, and reports whether the job has ended.
-func (w *viewers) wait(ctx context.Context, onlyForEnd bool) bool {
+// wait holds a request until it is time for news.
+func (w *viewers) wait(ctx context.Context, onlyForEnd bool) {
 	w.mu.Lock()
 	pause := min(max(waitPerRendering*w.rendering, shortestWait), longestWait)
 	w.mu.Unlock()
@@ -73,23 +82,13 @@ func (w *viewers) wait(ctx context.Context, onlyForEnd bool) bool {
 	}
 	select {
 	case <-w.end():
-		return true
 	case <-ctx.Done():
 	case <-time.After(pause):
 	}
-	return false
 }
 
 func (w *viewers) allServed() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.asking == 0 && (w.returning == 0 || time.Since(w.answeredAt) > returnTime)
-}
-
-// End is called once the Status has the job's outcome. It returns when every open page has been sent that.
-func (p *Page) End() {
-	close(p.viewers.end())
-	for began := time.Now(); !p.viewers.allServed() && time.Since(began) < endLimit; {
-		time.Sleep(5 * time.Millisecond)
-	}
 }

@@ -15,7 +15,8 @@ import (
 // Console writes to one stream, for any number of jobs. Failures to write are ignored: they must not stop a job.
 type Console struct {
 	*stream
-	said *sync.Map // A brief console has printed these. It is nil for any other.
+	said  *sync.Map // A session's console has printed these. It is nil for any other.
+	brief bool
 }
 
 type stream struct {
@@ -37,13 +38,18 @@ func New(w io.Writer) *Console {
 	return c
 }
 
-// Brief returns a console on the same stream for a run of many jobs. It drops details, and does not repeat itself.
-func (c *Console) Brief() *Console { return &Console{stream: c.stream, said: new(sync.Map)} }
+// ForSession returns a console on the same stream for a run of many jobs. It does not repeat itself.
+func (c *Console) ForSession() *Console { return &Console{stream: c.stream, said: new(sync.Map)} }
 
-// IsBrief reports whether the console was made by Brief.
-func (c *Console) IsBrief() bool { return c.said != nil }
+// ForJob returns the console of one job, which is brief if its session has run that kind of job before.
+func (c *Console) ForJob(kind string) *Console {
+	return &Console{stream: c.stream, said: c.said, brief: !c.IsNew("job " + kind)}
+}
 
-// IsNew reports whether something is worth printing. A brief console finds each key so only once.
+// IsBrief reports whether the console leaves details out.
+func (c *Console) IsBrief() bool { return c.brief }
+
+// IsNew reports whether something is worth printing. A session's console finds each key so only once.
 func (c *Console) IsNew(key string) bool {
 	if c.said == nil {
 		return true

@@ -121,7 +121,9 @@ func (d *display) finish(final umbilical.Report, name string) {
 		d.console.Info(jobLogger, "Job %s completed successfully in %s: %s", d.job, figures.Duration(time.Since(d.started)), name)
 	case final.Outcome == umbilical.Succeeded:
 		d.console.Info(jobLogger, "Job %s completed successfully", d.job)
-		d.console.Info(jobLogger, "%s", final.Counters.Block())
+		if d.console.IsNew("counters") {
+			d.console.Info(jobLogger, "%s", final.Counters.Block())
+		}
 	case final.Outcome == umbilical.Killed:
 		d.console.Info(jobLogger, "Job %s failed with state KILLED", d.job)
 	default:

@@ -12,11 +12,12 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 )
 
-func TestABriefConsoleGivesEachJobOneLine(t *testing.T) {
+func TestASessionGivesEachRepeatedJobOneLine(t *testing.T) {
 	var log strings.Builder
-	c := console.New(&log).Brief()
+	c := console.New(&log).ForSession()
+	c.ForJob("rank")
 	round := func(n int, final umbilical.Report) {
-		d := newDisplay(c, ids.Job{Seq: int32(n)}, new(graph.Simple(1, 1)), false)
+		d := newDisplay(c.ForJob("rank"), ids.Job{Seq: int32(n)}, new(graph.Simple(1, 1)), false)
 		d.update(umbilical.Report{MapProgress: 0.5, Page: "http://page", Notices: []string{"a notice"}, Failures: final.Failures})
 		final.Advice = []string{fmt.Sprint("Hot key: it has ", n)}
 		d.finish(final, "rank")

@@ -22,9 +22,9 @@ type Set struct {
 // Add adds n to one of Hadoop's counters.
 func (s *Set) Add(id ID, n int64) { s.builtin[id].Add(n) }
 
-// Due reports whether a loop should add its pending count now, given how much it has added before. That is often at first
-// and then seldom, and keeps the counter within a sixteenth of the truth even if the loop is held up for long.
-func Due(pending, added int64) bool { return pending > added>>4 }
+// Slack is how much a loop may count by itself, given how much it has added already. It adds often at first and then
+// seldom, which keeps the counter within a sixteenth of the truth even if the loop is held up for long.
+func Slack(added int64) int64 { return added >> 4 }
 
 // Get reads one of Hadoop's counters.
 func (s *Set) Get(id ID) int64 { return s.builtin[id].Load() }

@@ -2,6 +2,7 @@
 package figures
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -16,6 +17,14 @@ func Of[N int | int64](n N, thing string) string {
 		thing += "s"
 	}
 	return Count(n) + " " + thing
+}
+
+// Ratio gives how many times one number is another.
+func Ratio(r float64) string {
+	if r < 10 {
+		return strconv.FormatFloat(r, 'f', 1, 64)
+	}
+	return Count(int64(r + 0.5))
 }
 
 // Bytes gives a size in a unit that suits it.

@@ -40,7 +40,7 @@ type Figures struct {
 
 	Tasks, Finished int
 	Traffic
-	// Skew is the most records that a task has read, over the average of the finished ones. It is 0 if that says nothing.
+	// Skew is the most records that a task has read, over the average of the others that have finished, or else 0.
 	Skew float64
 }
 

@@ -42,7 +42,7 @@ func (s *Stage) Summary() string {
 	}
 	text += fmt.Sprintf(", %s (%s) out", figures.Count(s.RecordsOut), figures.Bytes(s.BytesOut))
 	if s.Skew > 0 {
-		text += fmt.Sprintf(", skew %.1f", s.Skew)
+		text += ", skew " + figures.Ratio(s.Skew)
 	}
 	return text
 }

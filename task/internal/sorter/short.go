@@ -25,7 +25,7 @@ func (s *Sorter) CollectShort(keys []record.PackedKey, values []byte) error {
 		size += key.Len()
 	}
 	s.bytes += int64(size)
-	if s.records += int64(len(keys)); s.records >= s.countAt {
+	if s.records += int64(len(keys)); s.records > s.due {
 		s.count()
 	}
 	for part := range slices.Chunk(keys, shortBatch) {

@@ -31,7 +31,7 @@ var errEnded = errors.New("a record was emitted after the mapper returned")
 type Sorter struct {
 	table          *table // It is nil without a Fold, and once keys have proved to repeat too rarely.
 	records, bytes int64  // These have not been added to the counters yet.
-	countAt        int64  // They are added at so many records. This grows, so that the first ones are counted at once.
+	counted, due   int64  // So many records have been added, and so many more may wait.
 	batch          batch
 	room           int // The batch may take so many more bytes before makeRoom is needed.
 
@@ -85,7 +85,7 @@ func New(ctx context.Context, o runs.Options) (*Sorter, error) {
 // may pass through it, and after that the caller may only call Close.
 func (s *Sorter) Collect(key, value []byte) error {
 	s.bytes += int64(len(key) + len(value) + s.growth)
-	if s.records++; s.records >= s.countAt {
+	if s.records++; s.records > s.due {
 		s.count()
 	}
 	switch {
@@ -149,7 +149,8 @@ func (s *Sorter) Close() {
 func (s *Sorter) count() {
 	s.store.Counters.Add(counters.MapOutputRecords, s.records)
 	s.store.Counters.Add(counters.MapOutputBytes, s.bytes)
-	s.records, s.bytes, s.countAt = 0, 0, min(s.countAt+1+s.countAt/16, countEvery)
+	s.counted += s.records
+	s.records, s.bytes, s.due = 0, 0, min(counters.Slack(s.counted), countEvery)
 }
 
 // fail makes every later Collect return the first error.
