@@ -117,7 +117,7 @@ func (e *JobError) Unwrap() error { return e.err }
 
 // ExitStatus returns the status that [Main] exits with after an error. That is 0 for nil. For a [JobError], wrapped
 // or not, it is 3 if an input is missing, 4 if an output exists, 6 if a task failed, and 7 if the job was killed.
-// Otherwise it is 1.
+// An input that [Read] or [Sample] does not find gives 3 too. Any other error gives 1.
 func ExitStatus(err error) int {
 	if err == nil {
 		return 0

@@ -160,7 +160,8 @@ func TestResultAsJSON(t *testing.T) {
 		`{"group":"test","name":"lines","value":2,`)
 	var read bobbin.Result
 	noError(t, json.Unmarshal(data, &read))
-	if !maps.Equal(maps.Collect(read.Counters()), maps.Collect(result.Counters())) || read.Counter(framework, "MAP_INPUT_RECORDS") != 2 {
+	if !maps.Equal(maps.Collect(read.Counters()), maps.Collect(result.Counters())) ||
+		read.Counter(framework, "MAP_INPUT_RECORDS") != 2 {
 		t.Errorf("read back %+v", read)
 	}
 	errorSays(t, json.Unmarshal([]byte(`{"version":2}`), &read), "version 2")
@@ -170,8 +171,15 @@ func TestAJobErrorHoldsTheResultAndStillMatchesItsCause(t *testing.T) {
 	t.Parallel()
 	c, _ := embeddedClient(t)
 	_, err := obey.Run(t.Context(), c, mishaps{In: t.TempDir() + "/absent", Out: bobbintest.OutputDir(t)})
-	if e, ok := errors.AsType[*bobbin.JobError](err); !ok || e.Result.Cause() != bobbin.CauseMissingInput || !errors.Is(err, os.ErrNotExist) {
+	e, ok := errors.AsType[*bobbin.JobError](err)
+	if !ok || e.Result.Cause() != bobbin.CauseMissingInput || !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %#v", err)
+	}
+	_, err = bobbin.Sample(t.Context(), c, bobbin.Lines(t.TempDir()+"/absent"), bobbin.Long, func(at int64, _ []byte) int64 {
+		return at
+	}, 1)
+	if bobbin.ExitStatus(err) != 3 {
+		t.Errorf("sampling a missing input gives %#v", err)
 	}
 	h, err := obey.Start(t.Context(), c, newMishaps(t, "hang\n"))
 	noError(t, err)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/job/split"
 )
 
@@ -20,7 +21,7 @@ func Read[K, V any](ctx context.Context, c *Client, in Input[K, V], yield func(K
 	planned := c.newEnv().plan
 	splits, err := planSplits(ctx, planned, in, false)
 	if err != nil {
-		return err
+		return plan.InputError(err)
 	}
 	more := true
 	for _, s := range splits {
@@ -50,7 +51,7 @@ func Sample[KI, VI, K any](
 	}
 	splits, err := samplingSplits(ctx, c, in)
 	if err != nil {
-		return nil, err
+		return nil, plan.InputError(err)
 	}
 	drawn := make([][]K, len(splits))
 	group, ctx := errgroup.WithContext(ctx)

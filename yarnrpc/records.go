@@ -92,7 +92,8 @@ func (s FinalStatus) String() string {
 func (r Resource) proto() *hadoopproto.ResourceProto {
 	p := &hadoopproto.ResourceProto{Memory: &r.MemoryMB, VirtualCores: new(int32(r.VCores))}
 	for name, a := range r.Others {
-		p.ResourceValueMap = append(p.ResourceValueMap, &hadoopproto.ResourceInformationProto{Key: &name, Value: &a.Value, Units: &a.Units})
+		entry := &hadoopproto.ResourceInformationProto{Key: &name, Value: &a.Value, Units: &a.Units}
+		p.ResourceValueMap = append(p.ResourceValueMap, entry)
 	}
 	return p
 }

@@ -155,7 +155,8 @@ func (j *Job) Says(text string) {
 func (j *Job) ID() string {
 	j.t.Helper()
 	j.Says("application_")
-	return cluster.ApplicationID(j.Output())
+	output := j.Output() // It may name an earlier job first.
+	return cluster.ApplicationID(output[strings.Index(output, "application_"):])
 }
 
 // MasterAttempts lists the ApplicationMasters that YARN has started, oldest first.

@@ -39,14 +39,15 @@ func TestVendorsSettings(t *testing.T) {
 
 func TestEachVendorsProfileRunsAJob(t *testing.T) {
 	t.Parallel()
-	dir := "hdfs://" + cluster.FullName(cluster.Master) + ":8020" + cluster.HDFSDir(t)
+	dir := cluster.HDFSDir(t)
+	url := "hdfs://" + cluster.FullName(cluster.Master) + ":8020" + dir
 	put(t, dir+"/in", "a a\n")
 	for site, options := range map[string][]string{
 		"cdp": nil, "hdp": nil, "emr": nil, "dataproc": nil,
-		"azure": {"-Dyarn.app.mapreduce.am.staging-dir=" + dir + "/staging"}, // Its default file system is not HDFS.
+		"azure": {"-Dyarn.app.mapreduce.am.staging-dir=" + url + "/staging"}, // Its default file system is not HDFS.
 	} {
 		options = append(options, "-conf", "../../internal/client/submit/testdata/sites/"+site+"/mapred-site.xml",
-			"-Dmapreduce.job.reduces=1", "-Dmapreduce.job.ubertask.enable=false", dir+"/in", dir+"/"+site)
+			"-Dmapreduce.job.reduces=1", "-Dmapreduce.job.ubertask.enable=false", url+"/in", url+"/"+site)
 		cluster.Current().Run(t, cluster.Build(t, "examples/wordcount"), options...)
 		if got := read(t, dir+"/"+site+"/part-r-00000"); got != "a\t2\n" {
 			t.Errorf("%s gives %q", site, got)

@@ -74,7 +74,8 @@ func TestFindAndAttach(t *testing.T) {
 	s.absent(s.path("c"))
 
 	var listed []struct{ ID, Cause string }
-	cluster.Must(t, json.Unmarshal([]byte(s.Run(t, cluster.Build(t, "cmd/bobbin"), "list", "--all", "--json", "--tag", s.dir)), &listed))
+	printed := s.Run(t, cluster.Build(t, "cmd/bobbin"), "list", "--all", "--json", "--tag", s.dir)
+	cluster.Must(t, json.Unmarshal([]byte(printed), &listed))
 	if len(listed) != 3 || listed[1].ID != started[1].ID() || listed[1].Cause != "task_failed" {
 		t.Errorf("bobbin list gives %v", listed)
 	}
@@ -84,7 +85,8 @@ func TestFindAndAttach(t *testing.T) {
 	cluster.Must(t, err)
 	h, err := c.Attach(ctx, cluster.ApplicationID(untagged.ID()))
 	cluster.Must(t, err)
-	if result, err := h.Wait(ctx); err != nil || result.Counter("Map-Reduce Framework", "Map input records") != 1 || h.Status().Map != 1 {
+	result, err := h.Wait(ctx)
+	if err != nil || result.Counter("Map-Reduce Framework", "Map input records") != 1 || h.Status().Map != 1 {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	if _, err := c.Attach(ctx, "job_1700000000000_0001"); err == nil {
@@ -190,7 +192,8 @@ type gatedOutput struct {
 
 var commitsSlowly = bobbin.Define("commits slowly", func(j *bobbin.Job, p slowCommit) error {
 	out := gatedOutput{bobbin.TextOutput(p.Paths.Out, bobbin.Long, bobbin.Text), p}
-	bobbin.MapOnly(j, bobbin.Lines(p.Paths.In), out, func(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func(int64, []byte)) error {
+	in := bobbin.Lines(p.Paths.In)
+	bobbin.MapOnly(j, in, out, func(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func(int64, []byte)) error {
 		for offset, line := range lines {
 			emit(offset, line)
 		}
@@ -243,7 +246,8 @@ func TestARetryWaitsForTheEarlierRunsCommit(t *testing.T) {
 		_, err := os.Stat(job.Gate + ".reached")
 		return err == nil
 	})
-	c, err := bobbin.NewClient(ctx, bobbin.Options{Settings: map[string]string{"bobbin.job.key": s.dir}, Progress: openOnEnding(job.Gate)})
+	options := bobbin.Options{Settings: map[string]string{"bobbin.job.key": s.dir}, Progress: openOnEnding(job.Gate)}
+	c, err := bobbin.NewClient(ctx, options)
 	cluster.Must(t, err)
 	defer c.Close()
 	_, err = obey.Run(ctx, c, paths{s.put("retry", "fine\n"), s.path("out")})

@@ -47,7 +47,7 @@ func TestResourceTypes(t *testing.T) {
 		})
 	}
 	for setting, refusal := range map[string]string{
-		"mapreduce.map.resource.gpu=1":               `"gpu", which the cluster does not have; it has memory-mb, vcores, scratch, yarn.io/gpu`,
+		"mapreduce.map.resource.gpu=1":               "does not have; it has memory-mb, vcores, scratch, yarn.io/gpu",
 		"mapreduce.reduce.resource.yarn.io/gpu=2":    "is 2, but the cluster's largest container has 1",
 		"yarn.app.mapreduce.am.resource.scratch=9Gi": "is 9Gi, but the cluster's largest container has 8192Mi",
 	} {

@@ -44,12 +44,14 @@ func TestTheScriptsOfTheSchedulerPage(t *testing.T) {
 	day := filepath.Base(data)
 	cluster.Must(t, rig.FilesOf(t, "bob").WriteFile(t.Context(), data+"/books/"+day+"/a", []byte("a a\n"), fs.CreateOptions{}))
 	cluster.Must(t, errors.Join(
-		os.Symlink(cluster.Build(t, "examples/wordcount"), bin+"/wordcount"), os.Symlink(cluster.Build(t, "cmd/bobbin"), bin+"/bobbin")))
+		os.Symlink(cluster.Build(t, "examples/wordcount"), bin+"/wordcount"),
+		os.Symlink(cluster.Build(t, "cmd/bobbin"), bin+"/bobbin"),
+	))
 	page, err := os.ReadFile("../../../docs/scheduler.md")
 	cluster.Must(t, err)
 	scripts := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(strings.NewReplacer(
-		"/etc/hadoop/conf", c.ConfDir(), "etl@CORP.EXAMPLE", "bob"+realm, "/etc/etl.keytab", c.Keytab("bob"), "--user etl", "--user bob",
-		"/data/", data+"/").Replace(string(page)), -1)
+		"/etc/hadoop/conf", c.ConfDir(), "etl@CORP.EXAMPLE", "bob"+realm, "/etc/etl.keytab", c.Keytab("bob"),
+		"--user etl", "--user bob", "/data/", data+"/").Replace(string(page)), -1)
 	emptyCache(t)
 	t.Setenv("PATH", bin+":/usr/bin:/bin") // The nodes' users can read the system's Python.
 	script := func(n int, day string) *exec.Cmd {

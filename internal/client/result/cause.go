@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -64,16 +65,26 @@ func (j Job) Err() error {
 
 // NotSubmitted describes a job that an error has kept from starting.
 func NotSubmitted(name string, err error) Job {
-	j := Job{Summary: Summary{Name: name, State: Failed, Cause: Refused}, Diagnostics: err.Error()}
-	switch {
-	case errors.Is(err, ErrKilled):
-		j.State, j.Cause = Killed, WasKilled
-	case errors.Is(err, plan.ErrMissingInput):
-		j.Cause = MissingInput
-	case errors.Is(err, plan.ErrOutputExists):
-		j.Cause = OutputExists
+	j := Job{Summary: Summary{Name: name, State: Failed, Cause: cmp.Or(causeIn(err), Refused)}, Diagnostics: err.Error()}
+	if j.Cause == WasKilled {
+		j.State = Killed
 	}
 	return j
+}
+
+// causeIn also knows the errors that come before any job, as from sampling an input or opening a session.
+func causeIn(err error) Cause {
+	switch e, known := errors.AsType[Error](err); {
+	case known:
+		return e.Cause
+	case errors.Is(err, ErrKilled):
+		return WasKilled
+	case errors.Is(err, plan.ErrMissingInput):
+		return MissingInput
+	case errors.Is(err, plan.ErrOutputExists):
+		return OutputExists
+	}
+	return ""
 }
 
 // Error is an error with its cause.
@@ -93,8 +104,7 @@ var exitStatuses = map[Cause]int{MissingInput: 3, OutputExists: 4, TaskFailed: 6
 
 // ExitStatus returns the status of an error's cause, or other if that has none of its own.
 func ExitStatus(err error, other int) int {
-	e, _ := errors.AsType[Error](err)
-	if status, own := exitStatuses[e.Cause]; own {
+	if status, own := exitStatuses[causeIn(err)]; own {
 		return status
 	}
 	return other

@@ -48,7 +48,8 @@ func FileOf(ctx context.Context) *File {
 func Record(ctx context.Context, args []string, run func(context.Context) (status int, err error)) (int, error) {
 	f := new(File)
 	for _, arg := range args {
-		if name, path, _ := strings.Cut(arg, "="); strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(name, "-"), "D")) == FileSetting {
+		name, path, _ := strings.Cut(arg, "=")
+		if strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(name, "-"), "D")) == FileSetting {
 			f.path = strings.TrimSpace(path)
 		}
 	}
@@ -108,8 +109,7 @@ func (f *File) end(status int, err error) error {
 		}
 	}
 	if status != 0 {
-		e, _ := errors.AsType[Error](err)
-		c.State, c.Cause, c.Error = Failed, e.Cause, err.Error()
+		c.State, c.Cause, c.Error = Failed, causeIn(err), err.Error()
 		if status == Interrupted || c.Cause == WasKilled {
 			c.State, c.Cause = Killed, WasKilled
 		}
@@ -120,7 +120,8 @@ func (f *File) end(status int, err error) error {
 // write replaces the file in one step, so that a reader never sees a part of it.
 func (f *File) write(c contents) error {
 	c.Version = Version
-	draft, err := os.OpenFile(filepath.Join(filepath.Dir(f.path), ".bobbin-result-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	name := filepath.Join(filepath.Dir(f.path), ".bobbin-result-"+rand.Text())
+	draft, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return fmt.Errorf("writing %s (%s): %w", f.path, FileSetting, errors.Unwrap(err))
 	}

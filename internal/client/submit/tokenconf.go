@@ -22,7 +22,7 @@ func (s *submission) tokenConf(r *conf.Reader) []byte {
 		if r.Asked(tokenConfSetting) {
 			r.Reject(tokenConfSetting, "is not a regular expression that Go can read: "+err.Error())
 		} else {
-			s.console.Warn("the job sends no settings for its tokens, since Go cannot read the site's " + tokenConfSetting + ": " + err.Error())
+			s.console.Warn("the site's " + tokenConfSetting + " has no effect, since Go cannot read it: " + err.Error())
 		}
 		return nil
 	}

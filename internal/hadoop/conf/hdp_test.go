@@ -10,7 +10,8 @@ func TestHDPVersionComesFromTheEnvironmentOrTheInstallation(t *testing.T) {
 	dir, installed := t.TempDir(), hdpClient
 	t.Cleanup(func() { hdpClient = installed })
 	hdpClient = dir + "/hadoop-client"
-	if err := errors.Join(os.MkdirAll(dir+"/3.1.4.0-315/hadoop", 0o700), os.Symlink(dir+"/3.1.4.0-315/hadoop", hdpClient)); err != nil {
+	target := dir + "/3.1.4.0-315/hadoop"
+	if err := errors.Join(os.MkdirAll(target, 0o700), os.Symlink(target, hdpClient)); err != nil {
 		t.Fatal(err)
 	}
 	for variable, want := range map[string]string{"": "/usr/hdp/3.1.4.0-315", "2.6.5.0-292": "/usr/hdp/2.6.5.0-292"} {

@@ -90,6 +90,9 @@ var (
 	ErrOutputExists = errors.New("an output exists")
 )
 
+// InputError marks an error from the making of an input's splits, if it says that the input is missing.
+func InputError(err error) error { return meaningIf(err, os.ErrNotExist, ErrMissingInput) }
+
 // meaningIf makes an error that matches kind match meaning too.
 func meaningIf(err, kind, meaning error) error {
 	if errors.Is(err, kind) {
@@ -101,7 +104,7 @@ func meaningIf(err, kind, meaning error) error {
 // Prepare does the client's checks of a job and returns its splits. It changes no file.
 func (j *Job) Prepare(ctx context.Context, e *Env) ([]split.Split, error) {
 	if err := j.measure(ctx, e); err != nil {
-		return nil, meaningIf(err, os.ErrNotExist, ErrMissingInput)
+		return nil, InputError(err)
 	}
 	for _, check := range j.Checks {
 		if err := check(ctx, e); err != nil {
@@ -128,7 +131,7 @@ func (j *Job) split(ctx context.Context, e *Env) (all []split.Split, err error) 
 	for i, in := range j.Inputs {
 		splits, err := in.Splits(ctx, e)
 		if err != nil {
-			return nil, meaningIf(err, os.ErrNotExist, ErrMissingInput)
+			return nil, InputError(err)
 		}
 		for _, s := range splits {
 			s.Input = i
