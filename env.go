@@ -12,6 +12,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/job/split"
 	"github.com/bobbin-mr/bobbin/internal/storage/commit"
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 // An Env gives inputs, outputs and tasks the job's settings and file systems.
@@ -63,6 +64,8 @@ type countedFile struct {
 	ctx context.Context
 	env *Env
 }
+
+func (f countedFile) Prefetch(forecast store.Forecast) { store.Prefetch(f.ReadSeekCloser, forecast) }
 
 func (f countedFile) Read(p []byte) (int, error) {
 	n, err := f.ReadSeekCloser.Read(p)

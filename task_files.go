@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
@@ -42,7 +43,13 @@ func (t *Task) create(dir, name string) (io.WriteCloser, error) {
 			dir))
 	}
 	pending := a.WorkDir(claimed) + rest + "/" + name
-	w, err := a.FS.Create(a.Ctx, pending, fs.CreateOptions{})
+	var w fs.Writer
+	if a.FS.Bucket(pending) == nil {
+		w, err = a.FS.Create(a.Ctx, pending, fs.CreateOptions{})
+	} else {
+		index, below := slices.Index(a.OutputDirs, claimed), strings.TrimPrefix(rest+"/"+name, "/")
+		w, err = a.Uploads.Create(a.Ctx, a.FS.Bucket(claimed), a.ID.Task.Job, index, below)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ type job struct {
 	settings   plan.Settings
 	splits     []split.Split
 	splitSizes []int
+	storeKeys  map[string][]byte // Only a job of a session has these.
 
 	user *login.User
 	tls  *tls.Config
@@ -94,14 +95,14 @@ func (j *job) readStaged(ctx context.Context) error {
 
 // next reads a job that was given to the session j.
 func (j *job) next(s *umbilical.Submission) (next *job, err error) {
-	next = &job{xml: s.Conf, user: j.user, tls: j.tls, acl: j.acl}
+	next = &job{xml: s.Conf, storeKeys: s.StoreKeys, user: j.user, tls: j.tls, acl: j.acl}
 	if next.conf, err = conf.Parse(bytes.NewReader(s.Conf)); err != nil {
 		return nil, err
 	}
 	if next.settings, err = plan.ReadSettings(next.conf); err != nil {
 		return nil, err
 	}
-	next.fs = fs.New(next.conf, j.user)
+	next.fs = fs.New(next.conf, j.user.WithSecrets(s.StoreKeys))
 	return next, next.decode(s.Manifest, s.Splits, s.SplitInfo)
 }
 
@@ -151,7 +152,7 @@ func (j *job) small() bool {
 func (j *job) welcome() umbilical.Welcome {
 	w := umbilical.Welcome{
 		Job: j.Job, Conf: j.xml, Definition: j.Definition, Params: j.Params,
-		Graph: j.Graph, OutputDirs: j.Output.Paths(),
+		Graph: j.Graph, OutputDirs: j.Output.Paths(), StoreKeys: j.storeKeys,
 	}
 	for _, r := range j.Cache {
 		w.CacheNames = append(w.CacheNames, r.Name)

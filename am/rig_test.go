@@ -237,7 +237,7 @@ func (a *actor) reduce(id ids.Attempt) ([]commit.File, error) {
 			ctx, files := context.Background(), localFiles()
 			part := fs.Join(commit.AttemptDir(a.job.OutputDirs[0], id), fmt.Sprint("part-", id.Task.Index))
 			err := files.WriteFile(ctx, part, []byte(strconv.Itoa(heard)), fs.CreateOptions{})
-			receipt, listErr := commit.Collect(ctx, files, a.job.OutputDirs, id, []string{part})
+			receipt, listErr := commit.Collect(ctx, files, a.job.OutputDirs, id, []string{part}, new(commit.Uploads))
 			return receipt.Files, errors.Join(err, listErr)
 		}
 	}

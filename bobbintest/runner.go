@@ -145,6 +145,9 @@ func (r *runner) runTasks(id ids.Job, how combining, first, made *outcome) (err 
 func (r *runner) readFiles(made *outcome) error {
 	for _, receipt := range made.receipts {
 		for _, file := range receipt.Files {
+			if file.Upload.ID != "" { // Nothing can read an open upload.
+				continue
+			}
 			dir, name := r.env.OutputDirs[file.Dir], string(file.Name)
 			content, err := r.env.FS.ReadFile(r.ctx, fs.Join(commit.AttemptDir(dir, receipt.Attempt), name))
 			if err != nil {

@@ -11,8 +11,10 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
+	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
 	"github.com/bobbin-mr/bobbin/internal/job/cache"
 	"github.com/bobbin-mr/bobbin/internal/job/graph"
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
@@ -81,6 +83,13 @@ func replayWorker(r staging.Replay, scratch string) (*worker, error) {
 	}
 	if err := errors.Join(w.configure(), os.Unsetenv(staging.EnvReplay)); err != nil {
 		return nil, err
+	}
+	// The saved settings have no keys for object stores, so those of this machine's site are used.
+	if site, err := conf.Load(conf.Dir()); err == nil {
+		_, secrets := login.SplitSecrets(site)
+		for name, value := range secrets {
+			w.conf.Set(name, string(value))
+		}
 	}
 	entries, err := cache.Resolve(context.Background(), w.fs, r.Files, r.Archives)
 	for _, e := range entries {

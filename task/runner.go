@@ -88,7 +88,7 @@ func (a *attempt) commit() (err error) {
 		return context.Cause(a.Ctx)
 	}
 	if a.HasFiles.Load() {
-		if a.receipt, err = commit.Collect(a.Ctx, a.FS, a.OutputDirs, a.ID, a.Files()); err != nil {
+		if a.receipt, err = commit.Collect(a.Ctx, a.FS, a.OutputDirs, a.ID, a.Files(), &a.Uploads); err != nil {
 			return err
 		}
 	}

@@ -177,7 +177,8 @@ func (a *attempt) outcome(err error) umbilical.Ended {
 func (a *attempt) discard() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	if err := errors.Join(commit.Discard(ctx, a.FS, a.OutputDirs, a.ID), a.runner.dirs.Remove(a.ID)); err != nil {
+	err := errors.Join(a.Uploads.Abort(ctx), commit.Discard(ctx, a.FS, a.OutputDirs, a.ID), a.runner.dirs.Remove(a.ID))
+	if err != nil {
 		a.Warn("removing the attempt's files: " + err.Error())
 	}
 }

@@ -38,6 +38,8 @@ func (before usage) addTo(c *counters.Set, kind ids.Kind, splitBytes int) {
 	c.Add(counters.FileBytesWritten, now.traffic.LocalWritten-before.traffic.LocalWritten)
 	c.Add(counters.HDFSBytesRead, now.traffic.HDFSRead-before.traffic.HDFSRead)
 	c.Add(counters.HDFSBytesWritten, now.traffic.HDFSWritten-before.traffic.HDFSWritten)
+	c.Add(counters.S3BytesRead, now.traffic.S3Read-before.traffic.S3Read)
+	c.Add(counters.S3BytesWritten, now.traffic.S3Written-before.traffic.S3Written)
 	c.Add(counters.CPUMillis, (now.cpu - before.cpu).Milliseconds())
 	c.Add(counters.GCMillis, (now.gc - before.gc).Milliseconds())
 	c.Add(counters.SplitRawBytes, int64(splitBytes))

@@ -94,7 +94,7 @@ func (w *worker) configure() (err error) {
 	if err != nil {
 		return err
 	}
-	w.fs = fs.New(w.conf, user)
+	w.fs = fs.New(w.conf, user.WithSecrets(w.job.StoreKeys))
 	return nil
 }
 

@@ -90,11 +90,17 @@ func (in Columns[T]) Decode(source io.ReadSeeker, s bobbin.Split, limit int64, a
 	if err != nil {
 		return err
 	}
+	var parts []int
 	for i, part := range file.Parts {
-		if !part.In(s.Start, s.Length) || !reader.MayMatch(func(t *column.Type) column.Stats { return file.Stats(i, t) }) {
-			continue
+		if part.In(s.Start, s.Length) && reader.MayMatch(func(t *column.Type) column.Stats { return file.Stats(i, t) }) {
+			parts = append(parts, i)
 		}
-		at(part.Start)
+	}
+	if file.Prefetch != nil {
+		file.Prefetch(parts)
+	}
+	for _, i := range parts {
+		at(file.Parts[i].Start)
 		for rows, err := range scan(i) {
 			if err != nil {
 				return err

@@ -39,6 +39,8 @@ type Record struct {
 type Draft struct {
 	fs    *fs.FS
 	files []file // The events come last, since the server takes the others when it sees them.
+	// An object store has no rename, and shows a file only when it is whole. So there Publish does the writing.
+	direct bool
 }
 
 type file struct {
@@ -56,7 +58,8 @@ func Write(ctx context.Context, files *fs.FS, r *Record) (*Draft, error) {
 		return nil, err
 	}
 	dir, err := files.Qualify(fs.Join(root, r.Job.User))
-	if err == nil {
+	direct := err == nil && files.Bucket(dir) != nil
+	if err == nil && !direct {
 		err = makeDirs(ctx, files, dir, perm, makeRoot)
 	}
 	if err != nil {
@@ -64,7 +67,7 @@ func Write(ctx context.Context, files *fs.FS, r *Record) (*Draft, error) {
 	}
 	stem := fs.Join(dir, r.Job.ID.String())
 	confPath, summaryPath := stem+"_conf.xml", stem+".summary"
-	d := &Draft{files, []file{
+	d := &Draft{fs: files, direct: direct, files: []file{
 		{confPath + draftSuffix, confPath, clean.WriteXML},
 		{summaryPath + draftSuffix, summaryPath, func(w io.Writer) error { _, err := w.Write(r.summary()); return err }},
 		{
@@ -72,6 +75,9 @@ func Write(ctx context.Context, files *fs.FS, r *Record) (*Draft, error) {
 			func(w io.Writer) error { return r.writeEvents(w, confPath, hide) },
 		},
 	}}
+	if direct {
+		return d, nil
+	}
 	var group errgroup.Group
 	for _, f := range d.files {
 		group.Go(func() error { return d.write(ctx, f, perm) })
@@ -143,7 +149,11 @@ func (d *Draft) replacing(ctx context.Context, path string, create func() error)
 // Publish gives the draft to the server, or discards it.
 func (d *Draft) Publish(ctx context.Context) error {
 	for _, f := range d.files {
-		if err := d.replacing(ctx, f.path, func() error { return d.fs.Rename(ctx, f.draft, f.path) }); err != nil {
+		publish := func() error { return d.fs.Rename(ctx, f.draft, f.path) }
+		if d.direct {
+			publish = func() error { return d.write(ctx, file{draft: f.path, write: f.write}, 0) }
+		}
+		if err := d.replacing(ctx, f.path, publish); err != nil {
 			d.Discard(ctx)
 			return fmt.Errorf("publishing: %w", err)
 		}

@@ -55,7 +55,7 @@ func Adopt(ctx context.Context, definition string) error {
 	if err := s.adopt(ctx); err != nil {
 		s.manifest.Refusal, s.manifest.Graph, s.splits = err.Error(), graph.Simple(0, 0), nil
 	}
-	return s.leaveForMaster()
+	return s.leaveForMaster(ctx)
 }
 
 var javaDefaults = []string{
@@ -174,8 +174,8 @@ func (s *submission) adoptCache(ctx context.Context) error {
 	return nil
 }
 
-func (s *submission) leaveForMaster() error {
-	credentials := s.user.Credentials()
+func (s *submission) leaveForMaster(ctx context.Context) error {
+	credentials := s.user.WithSecrets(s.storeKeys(ctx)).Credentials()
 	for name, secret := range newCredentials(s.user).Secrets {
 		// Java's secret for the shuffle lasts from one master to the next, as recovered map output needs.
 		if _, given := credentials.Secrets[name]; !given {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
+	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 )
@@ -75,7 +76,7 @@ func keepProgram(program, dir string) (kept string, err error) {
 
 func (s *submission) describeReplay(failed ids.Attempt) ([]byte, error) {
 	var xml strings.Builder
-	settings := s.conf.Clone()
+	settings, _ := login.SplitSecrets(s.conf)
 	for _, login := range []string{"bobbin.kerberos.principal", "bobbin.kerberos.keytab"} { // which the job's own leave out
 		if value, ok := s.given.Lookup(login); ok {
 			settings.Set(login, value)

@@ -103,10 +103,13 @@ func (h *inSession) run(f *follower, turn, killed <-chan struct{}) {
 
 func (h *inSession) pack() (*umbilical.Submission, error) {
 	h.manifest.Temporary = h.isTemporary()
+	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
+	defer cancel()
 	files, err := h.jobFiles()
 	manifest, encodeErr := h.manifest.Encode()
 	return &umbilical.Submission{
 		Conf: files[staging.LocalConf], Manifest: manifest, Splits: files[staging.LocalSplit], SplitInfo: files[staging.LocalSplitInfo],
+		StoreKeys: h.storeKeys(ctx),
 	}, errors.Join(err, encodeErr)
 }
 

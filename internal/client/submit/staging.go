@@ -25,6 +25,9 @@ func (s *submission) stagingRoot(ctx context.Context, user string) (string, erro
 	if err != nil {
 		return "", err
 	}
+	if s.fs.Bucket(root) != nil {
+		return "", fmt.Errorf("the staging directory %s is in an object store; set %s to one in HDFS", root, stagingSetting)
+	}
 	info, err := s.fs.Stat(ctx, root)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
@@ -117,8 +120,9 @@ func (s *submission) stageProgram(ctx context.Context, binary string, replicatio
 }
 
 // stageEntry copies a local file into dir. It may hold a password, so no copy of it outlives the job.
+// It copies an object too, since a node may lack the library or the keys to fetch that.
 func (s *submission) stageEntry(ctx context.Context, e cache.Entry, dir string, replication int) (staging.Resource, error) {
-	if scheme, _, _ := fs.Split(e.Source.Path); scheme != "file" {
+	if scheme, _, _ := fs.Split(e.Source.Path); scheme != "file" && s.fs.Bucket(e.Source.Path) == nil {
 		return s.sharedResource(ctx, e)
 	}
 	to := fs.Join(dir, fs.Base(e.Source.Path))

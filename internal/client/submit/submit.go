@@ -260,6 +260,9 @@ func (s *submission) addTokens(ctx context.Context, renewer string, extra ...str
 	for _, token := range tokens {
 		s.credentials.SetToken(token.Service, token)
 	}
+	for alias, key := range s.storeKeys(ctx) {
+		s.credentials.SetSecret(alias, key)
+	}
 	return s.fs.AddKMSTokens(ctx, renewer, paths, &s.credentials, s.console.Warn)
 }
 
@@ -279,13 +282,21 @@ func (s *submission) paths() []string {
 	return paths
 }
 
+// storeKeys returns the keys of object stores, which job.xml leaves out.
+func (s *submission) storeKeys(ctx context.Context) map[string][]byte {
+	_, keys := login.SplitSecrets(s.conf)
+	maps.Copy(keys, s.fs.Secrets(ctx))
+	return keys
+}
+
 // jobFiles returns the contents of Hadoop's staged files, by the names that the master finds them under.
 func (s *submission) jobFiles() (map[string][]byte, error) {
 	s.conf.Set("mapreduce.job.id", s.manifest.Job.String())
 	s.conf.Set("mapreduce.job.dir", s.manifest.Dir)
 	login.Forget(s.conf)
 	var xml bytes.Buffer
-	err := s.conf.WriteXML(&xml)
+	public, _ := login.SplitSecrets(s.conf)
+	err := public.WriteXML(&xml)
 	body, info := staging.EncodeSplits(s.splits)
 	return map[string][]byte{staging.LocalConf: xml.Bytes(), staging.LocalSplit: body, staging.LocalSplitInfo: info}, err
 }

@@ -10,6 +10,8 @@ type File struct {
 	Stats func(part int, t *Type) Stats
 	// Scan prepares to read the columns that wants accepts, in batches of about batchRows.
 	Scan func(wants func(*Type) bool, batchRows int) (Scan, error)
+	// Prefetch, unless it is nil, may follow Scan. It says which parts will be scanned, so that a slow store can work ahead.
+	Prefetch func(parts []int)
 }
 
 // A Part is a row group or a stripe, with the offsets of its first byte and its middle one.

@@ -15,9 +15,11 @@ func OpenColumns(source io.ReadSeeker, limit int64) (*column.File, error) {
 	file := &column.File{
 		Rows:  f.Rows,
 		Stats: func(part int, t *column.Type) column.Stats { return f.Stats(f.Groups[part], t) },
-		Scan: func(wants func(*column.Type) bool, batchRows int) (column.Scan, error) {
-			return f.Scan(wants, batchRows).Batches, nil
-		},
+	}
+	file.Scan = func(wants func(*column.Type) bool, batchRows int) (column.Scan, error) {
+		scanner := f.Scan(wants, batchRows)
+		file.Prefetch = scanner.Prefetch
+		return scanner.Batches, nil
 	}
 	for _, group := range f.Groups {
 		file.Parts = append(file.Parts, column.Part{Start: group.Start, Middle: group.Middle})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bobbin-mr/bobbin/internal/format/column"
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 const (
@@ -163,25 +164,28 @@ func (s *Scanner) open(g Group) error {
 	if err := s.each(func(c *cursor) error { return c.open(&g.chunks[c.index]) }); err != nil {
 		return err
 	}
-	return s.prefetch()
+	return s.fetch(g)
 }
 
-// prefetch reads whole chunks, and neighbours in one request. If they do not all fit, each large one reads
-// its share of the memory at a time.
-func (s *Scanner) prefetch() error {
-	share, total := fetchBytes/max(len(s.cursors), 1), int64(0)
+// A span is one read, which holds the whole chunks of its cursors.
+type span struct {
+	start, end int64
+	cursors    []*cursor
+}
+
+// share is how much a column reads at a time if the chunks do not all fit in memory.
+func (s *Scanner) share() int { return fetchBytes / max(len(s.cursors), 1) }
+
+// spans joins neighbouring chunks. If the chunks do not all fit, it leaves out the large ones.
+func (s *Scanner) spans(g Group) (spans []span, size int64) {
+	total := int64(0)
 	for _, c := range s.cursors {
-		c.readSize, total = min(share, 8<<20), total+c.meta.Size
+		total += g.chunks[c.index].Meta.Size
 	}
-	type span struct {
-		start, end int64
-		cursors    []*cursor
-	}
-	var spans []span
-	size := int64(0)
 	for _, c := range s.cursors {
-		start, end := c.meta.start(), c.meta.start()+c.meta.Size
-		if total > fetchBytes && c.meta.Size > int64(share) {
+		meta := &g.chunks[c.index].Meta
+		start, end := meta.start(), meta.start()+meta.Size
+		if total > fetchBytes && meta.Size > int64(s.share()) {
 			continue
 		}
 		if last := len(spans) - 1; last >= 0 && start >= spans[last].end && start-spans[last].end <= maxGap && size < fetchBytes {
@@ -192,6 +196,27 @@ func (s *Scanner) prefetch() error {
 			spans = append(spans, span{start, end, []*cursor{c}})
 		}
 	}
+	return spans, size
+}
+
+// Prefetch tells the file's store what the given row groups will read.
+func (s *Scanner) Prefetch(groups []int) {
+	ranges := []store.Range{}
+	for _, group := range groups {
+		spans, _ := s.spans(s.file.Groups[group])
+		for _, span := range spans {
+			ranges = append(ranges, store.Range{Offset: span.start, Length: span.end - span.start})
+		}
+	}
+	store.Prefetch(s.file.source, store.Forecast{Ranges: ranges})
+}
+
+// fetch reads a row group's spans.
+func (s *Scanner) fetch(g Group) error {
+	for _, c := range s.cursors {
+		c.readSize = min(s.share(), 8<<20)
+	}
+	spans, size := s.spans(g)
 	s.fetched = resize(s.fetched, int(size))
 	free := s.fetched
 	for _, span := range spans {

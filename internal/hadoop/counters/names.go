@@ -10,6 +10,8 @@ const (
 	FileBytesWritten
 	HDFSBytesRead
 	HDFSBytesWritten
+	S3BytesRead
+	S3BytesWritten
 
 	FailedMaps
 	FailedReduces
@@ -86,6 +88,8 @@ var builtins = [numIDs]struct {
 	FileBytesWritten: {fileSystem, "FILE_BYTES_WRITTEN", "FILE: Number of bytes written", always},
 	HDFSBytesRead:    {fileSystem, "HDFS_BYTES_READ", "HDFS: Number of bytes read", ifCounted},
 	HDFSBytesWritten: {fileSystem, "HDFS_BYTES_WRITTEN", "HDFS: Number of bytes written", ifCounted},
+	S3BytesRead:      {fileSystem, "S3A_BYTES_READ", "S3A: Number of bytes read", ifCounted},
+	S3BytesWritten:   {fileSystem, "S3A_BYTES_WRITTEN", "S3A: Number of bytes written", ifCounted},
 
 	FailedMaps:         {job, "NUM_FAILED_MAPS", "Failed map tasks", ifCounted},
 	FailedReduces:      {job, "NUM_FAILED_REDUCES", "Failed reduce tasks", ifCounted},

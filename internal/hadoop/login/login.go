@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -85,6 +86,22 @@ func Forget(c *conf.Conf) {
 	for _, key := range []string{principalKey, keytabKey, tokenFileKey} {
 		c.Unset(key)
 	}
+}
+
+var storeSecret = regexp.MustCompile(
+	`^fs\.s3a\.(.*[.-])?(access\.key|secret\.key|session\.token|encryption\.key|proxy\.username|proxy\.password)$`)
+
+// SplitSecrets returns a copy of the settings without the keys of object stores, and those keys by their settings' names.
+// A job's processes get the keys among their credentials, which fewer people can read than job.xml.
+func SplitSecrets(c *conf.Conf) (public *conf.Conf, secrets map[string][]byte) {
+	public, secrets = c.Clone(), map[string][]byte{}
+	for name, value := range c.All() {
+		if storeSecret.MatchString(name) {
+			public.Unset(name)
+			secrets[name] = []byte(value)
+		}
+	}
+	return public, secrets
 }
 
 // millis leaves the choice to ipc when the setting is absent or not positive.
@@ -168,6 +185,15 @@ func (u *User) WithCredentials(c ipc.Credentials) *User {
 	clone := *u
 	clone.credentials = c.Clone()
 	return &clone
+}
+
+// WithSecrets returns the same user holding more secret keys.
+func (u *User) WithSecrets(secrets map[string][]byte) *User {
+	clone := u.WithCredentials(u.credentials)
+	for alias, key := range secrets {
+		clone.credentials.SetSecret(alias, key)
+	}
+	return clone
 }
 
 // Name returns the short name under which the cluster knows the user: the owner of the job's files.

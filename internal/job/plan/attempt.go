@@ -12,6 +12,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/job/record"
 	"github.com/bobbin-mr/bobbin/internal/job/split"
+	"github.com/bobbin-mr/bobbin/internal/storage/commit"
 )
 
 // Attempt is what a running task shares with whatever runs it.
@@ -30,6 +31,8 @@ type Attempt struct {
 	// WorkDir is where the attempt's files for one of OutputDirs wait to be committed.
 	WorkDir  func(outputDir string) string
 	HasFiles atomic.Bool // Something has been put in a WorkDir.
+	// Uploads take the place of the files in a WorkDir that is in an object store.
+	Uploads commit.Uploads
 	// SpoilBorrowed makes borrowed input bytes turn to rubbish once they are due back, so that tests catch code that keeps them.
 	SpoilBorrowed bool
 	// Observe, if set, is shown each record that the task writes to an output.

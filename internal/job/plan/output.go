@@ -10,6 +10,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/storage/commit"
+	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
 // OverwriteSetting makes every output directory of a job replace what is there.
@@ -37,6 +38,8 @@ func (e *Env) ClaimOutput(ctx context.Context, dir string, mode commit.Mode) err
 		return fmt.Errorf("output directory %s already exists as a file; choose another: %w", dir, os.ErrExist)
 	case mode == commit.Create:
 		return commit.Exists(ctx, e.FS, dir)
+	case fs.Dir(dir) == dir && e.FS.Bucket(dir) != nil: // An empty variable in a scheduler's command can make such a path.
+		return fmt.Errorf("output directory %s is a whole bucket; choose a directory in it", dir)
 	}
 	for _, other := range e.claims {
 		nested := strings.HasPrefix(dir+"/", other.Path+"/") || strings.HasPrefix(other.Path, dir+"/")

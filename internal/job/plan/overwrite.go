@@ -107,6 +107,12 @@ func (s ancestorSearch) matches(ctx context.Context, dir string) bool {
 	if seen || dir == s.wanted.Path {
 		return same || !seen
 	}
+	if s.files.Bucket(dir) != nil { // A bucket has two schemes, and a request for each directory would be slow.
+		wanted, _ := s.files.Resolve(s.wanted.Path)
+		_, a, _ := strings.Cut(dir, ":")
+		_, b, _ := strings.Cut(wanted, ":")
+		return a == b && s.files.Bucket(wanted) != nil
+	}
 	// Two clusters number their directories alike, so an equal ID needs an equal name or time beside it.
 	info, err := s.files.Stat(ctx, dir)
 	same = err == nil && info.ID != "" && info.ID == s.wanted.ID &&

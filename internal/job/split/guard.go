@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 // A Guard opens files for the reader of one split. It checks each of the split's Files when it is opened, and again
@@ -19,6 +20,7 @@ type Guard struct {
 	ctx    context.Context
 	files  *fs.FS
 	listed map[string]File
+	split  Split
 
 	mu   sync.Mutex
 	open map[*guardedFile]bool
@@ -27,7 +29,7 @@ type Guard struct {
 
 // NewGuard returns the guard of a split. Its checks end with ctx.
 func NewGuard(ctx context.Context, files *fs.FS, s Split) *Guard {
-	g := &Guard{ctx: ctx, files: files, listed: map[string]File{}, open: map[*guardedFile]bool{}}
+	g := &Guard{ctx: ctx, files: files, split: s, listed: map[string]File{}, open: map[*guardedFile]bool{}}
 	for _, f := range s.Files {
 		g.listed[f.Path] = f
 	}
@@ -51,6 +53,9 @@ func (g *Guard) Open(ctx context.Context, path string) (io.ReadSeekCloser, error
 	if err != nil {
 		_ = r.Close()
 		return nil, g.note(err)
+	}
+	if path == g.split.Path {
+		store.Prefetch(r, store.Forecast{Stop: g.split.Start + g.split.Length})
 	}
 	f := &guardedFile{Reader: r, guard: g, listed: listed}
 	g.mu.Lock()
@@ -95,6 +100,8 @@ func (f *guardedFile) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+func (f *guardedFile) Prefetch(forecast store.Forecast) { store.Prefetch(f.Reader, forecast) }
 
 func (f *guardedFile) Close() error { return errors.Join(f.lastCheck(), f.Reader.Close()) }
 

@@ -17,6 +17,7 @@ import (
 type Listing struct {
 	mu    sync.Mutex
 	files map[string]*File
+	fixed map[string]bool // These files cannot change without changing their ID, so they need no digest.
 }
 
 // Add notes a file, unless its path is known already. A nil Listing notes nothing.
@@ -27,10 +28,11 @@ func (l *Listing) Add(info fs.Info) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.files == nil {
-		l.files = map[string]*File{}
+		l.files, l.fixed = map[string]*File{}, map[string]bool{}
 	}
 	if l.files[info.Path] == nil {
 		l.files[info.Path] = &File{Path: info.Path, ID: info.ID, Size: info.Size, ModTime: info.ModTime.UnixNano()}
+		l.fixed[info.Path] = info.Immutable
 	}
 }
 
@@ -63,7 +65,7 @@ func (l *Listing) Tie(ctx context.Context, files *fs.FS, splits []Split, onClust
 		f.Copied = f.Local && onCluster
 		// A sample of each small file in HDFS would cost as much as the job. Such a file needs none: if it is
 		// truncated and grows again, its one map reads it as it was at some moment of that growth.
-		if f.Size > 0 && (f.Local || count > 1) {
+		if f.Size > 0 && !l.fixed[f.Path] && (f.Local || count > 1) {
 			group.Go(func() error {
 				f.takeDigest(ctx, files)
 				return context.Cause(ctx)

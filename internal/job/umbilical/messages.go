@@ -48,6 +48,8 @@ type Welcome struct {
 	Host         string // This is the node's name, as MapOutput gives it.
 	MemoryMB     int    // This worker may use so much.
 	ServeShuffle bool   // The worker must serve its map output itself.
+	// StoreKeys are those of a Submission.
+	StoreKeys map[string][]byte `json:",omitempty"`
 }
 
 // Ready says that a worker can take an attempt.
@@ -148,7 +150,11 @@ type Watch struct {
 }
 
 // A Submission is a job of a session. It holds the contents of the files that any other job has staged.
-type Submission struct{ Conf, Manifest, Splits, SplitInfo []byte }
+type Submission struct {
+	Conf, Manifest, Splits, SplitInfo []byte
+	// StoreKeys are the keys of object stores, since the containers got their credentials before the job was known.
+	StoreKeys map[string][]byte `json:",omitempty"`
+}
 
 // Report is the state of the job. The final one is sent after commit or abort, unregistering and staging removal.
 type Report struct {

@@ -17,7 +17,7 @@ import (
 // for that, Abort completes it and reports so. The job has then succeeded, whatever the error.
 func (c *Committer) Abort(ctx context.Context) (committed bool, err error) {
 	// The claims are taken first, so that a master which is still running cannot change what is read next.
-	if err := each(c.claims, func(d *claim) error { return ignore(d.resume(ctx), ErrLost) }); err != nil {
+	if err := each(c.claims, func(d publisher) error { return ignore(d.resume(ctx), ErrLost) }); err != nil {
 		return false, err
 	}
 	if done, err := c.marked(ctx, committedMarker); done || err != nil {
@@ -28,7 +28,9 @@ func (c *Committer) Abort(ctx context.Context) (committed bool, err error) {
 		return false, fmt.Errorf("it is not known whether the job has committed: %w", err)
 	}
 	if final {
-		return true, errors.Join(c.mark(ctx, committedMarker), each(c.claims, func(d *claim) error { return d.finishOwn(ctx) }))
+		if err = c.inEach(ctx, publisher.replace); err == nil {
+			return true, errors.Join(c.mark(ctx, committedMarker), each(c.claims, func(d publisher) error { return d.finish(ctx) }))
+		}
 	}
 	for _, e := range slices.Backward(c.output.Externals) {
 		published, abortErr := e.Abort(ctx)
@@ -103,6 +105,7 @@ func (d *claim) progressWithoutSwap(ctx context.Context) (progress, error) {
 	own, err := d.stillThere(ctx, d.planned)
 	marked := len(withoutSuccess(own)) < len(own)
 	if err == nil && countFiles(own) == countFiles(d.planned) && (marked || owner == d.self) {
+		d.ended = true
 		return irrevocable, nil
 	}
 	return incomplete, err
@@ -117,14 +120,6 @@ func countFiles(entries []entry) (n int) {
 	return n
 }
 
-func (d *claim) finishOwn(ctx context.Context) error {
-	if state, err := d.ownSwap().state(ctx); state == "" || err != nil {
-		return err
-	}
-	return d.ownSwap().finish(ctx)
-}
-
-// undo takes back what the job has published in the directory, if it has the claim.
 func (d *claim) undo(ctx context.Context) error {
 	if err := d.mendSwaps(ctx); err != nil {
 		return err

@@ -47,14 +47,26 @@ type holder struct {
 
 func (h holder) String() string { return fmt.Sprintf("%s.%d.%s", h.job, h.rank, h.nonce) }
 
+// parseHolder returns a holder with no job if name is not that of one.
+func parseHolder(name string) holder {
+	if fields := strings.Split(name, "."); len(fields) == 3 {
+		if rank, err := strconv.Atoi(fields[1]); err == nil {
+			return holder{job: fields[0], rank: rank, nonce: fields[2]}
+		}
+	}
+	return holder{}
+}
+
 // owner returns the holder of a directory's claim. Its job is empty if there is none.
 func (t tree) owner(ctx context.Context, dir string) (holder, error) {
+	if b := t.Bucket(dir); b != nil {
+		r, err := (&bucketClaim{directory: &directory{}, bucket: b}).read(ctx)
+		return r.owner(), err
+	}
 	names, err := t.names(ctx, fs.Join(dir, temporary, ownerDir))
 	for _, name := range names {
-		if fields := strings.Split(name, "."); len(fields) == 3 {
-			if rank, err := strconv.Atoi(fields[1]); err == nil {
-				return holder{job: fields[0], rank: rank, nonce: fields[2]}, nil
-			}
+		if h := parseHolder(name); h.job != "" {
+			return h, nil
 		}
 	}
 	return holder{}, err
@@ -78,16 +90,10 @@ func (e existsError) Error() string {
 
 func (existsError) Is(target error) bool { return target == os.ErrExist }
 
-// claim is one process's right to change one output directory.
+// claim is one process's right to change one directory of a file system that can rename.
 type claim struct {
-	Dir
-	tree
-	index int
-	self  holder
-	sleep func(time.Duration)
-
-	planCopy string  // This file in the staging directory names the job's files even after the claim has gone.
-	planned  []entry // These are the files that this process has begun to publish.
+	*directory
+	planCopy string // This file in the staging directory names the job's files even after the claim has gone.
 }
 
 func (d *claim) work(names ...string) string {
@@ -98,7 +104,6 @@ func (d *claim) heldBy(h holder, names ...string) string {
 	return fs.Join(fs.Join(d.Path, temporary, ownerDir, h.String()), names...)
 }
 
-// acquire claims the directory for a job that has not yet run a task.
 func (d *claim) acquire(ctx context.Context) error {
 	for range claimTries {
 		owner, err := d.owner(ctx, d.Path)
@@ -142,8 +147,7 @@ func (d *claim) takeIfSilent(ctx context.Context, owner holder) error {
 		d.sleep(watchInterval)
 		var now []fs.Info
 		if now, err = d.List(ctx, d.heldBy(owner, heartbeatDir)); len(now) > 0 && !slices.Contains(first, fs.Base(now[0].Path)) {
-			return fmt.Errorf("output directory %s belongs to %s, which is still running; wait for that job, or kill it",
-				d.Path, owner.job)
+			return d.stillRunning(owner)
 		}
 	}
 	if err != nil {
@@ -198,7 +202,6 @@ func (d *claim) discard(ctx context.Context, p string) error {
 	return d.RemoveAll(ctx, aside)
 }
 
-// resume takes the claim over from an earlier process of the same job.
 func (d *claim) resume(ctx context.Context) error {
 	for {
 		owner, err := d.owner(ctx, d.Path)
@@ -214,18 +217,6 @@ func (d *claim) resume(ctx context.Context) error {
 	}
 }
 
-func (d *claim) lostTo(owner holder) error {
-	switch owner.job {
-	case d.self.job:
-		return errSuperseded
-	case "":
-		return fmt.Errorf("%w: %s was deleted by someone else, or another job has overwritten the directory",
-			ErrLost, fs.Join(d.Path, temporary))
-	}
-	return fmt.Errorf("%w: %s now belongs to %s", ErrLost, d.Path, owner.job)
-}
-
-// explain replaces an error by its cause, if that is the loss of the claim.
 func (d *claim) explain(ctx context.Context, err error) error {
 	if err != nil {
 		if owner, ownerErr := d.owner(ctx, d.Path); ownerErr == nil && owner != d.self {
@@ -235,7 +226,6 @@ func (d *claim) explain(ctx context.Context, err error) error {
 	return err
 }
 
-// release gives up the claim, if the job has it, and removes the job's working files.
 func (d *claim) release(ctx context.Context, committed bool) error {
 	err := d.resume(ctx)
 	if err == nil {

@@ -10,6 +10,8 @@
 // One rule makes this safe. A file enters or leaves the output directory only by a rename from or into the claim,
 // and nothing makes a claim's path again once it has gone. So a process that wakes up after its directory was
 // removed, or after another process took the claim over, can change nothing: all its renames fail.
+//
+// An object store has no rename. The same steps are taken there by the means that bucket_claim.go describes.
 package commit
 
 import (
@@ -74,22 +76,35 @@ type Committer struct {
 	output  Output
 	staging string
 	files   FileSystem
-	claims  []*claim // They are in the order of their paths, so that two jobs cannot each win one of two directories.
+	claims  []publisher // They are in the order of their paths, so that two jobs cannot each win one of two directories.
 }
 
 // New returns the committer of a master, whose rank is its attempt number, or of the Client.
 // A process takes the output over from those of its job that have no higher rank.
 // The staging directory must be the job's alone, and outlive each of its masters.
 func New(files FileSystem, job ids.Job, staging string, output Output, rank int) *Committer {
+	return newCommitter(files, job, staging, output, rank, func(*directory) {})
+}
+
+// newCommitter lets tests adjust each directory.
+func newCommitter(files FileSystem, job ids.Job, staging string, output Output, rank int, adjust func(*directory)) *Committer {
 	c := &Committer{output: output, staging: staging, files: files}
 	self := holder{job: job.String(), rank: rank, nonce: rand.Text()[:8]}
+	var dirs []*directory
 	for i, dir := range output.Dirs {
-		c.claims = append(c.claims, &claim{
-			Dir: dir, index: i, tree: tree{FileSystem: files, parallel: parallelCalls}, self: self, sleep: time.Sleep,
-			planCopy: fs.Join(staging, fmt.Sprint("OUTPUT_PLAN_", i)),
-		})
+		dirs = append(dirs, &directory{Dir: dir, index: i, tree: tree{files, parallelCalls}, self: self, sleep: time.Sleep})
 	}
-	slices.SortFunc(c.claims, func(a, b *claim) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(dirs, func(a, b *directory) int { return strings.Compare(a.Path, b.Path) })
+	tasksRan := func(ctx context.Context) (bool, error) { return c.marked(ctx, claimedMarker) }
+	for _, d := range dirs {
+		if b := files.Bucket(d.Path); b != nil {
+			d.parallel = parallelRequests
+			c.claims = append(c.claims, &bucketClaim{directory: d, bucket: b, tasksRan: tasksRan})
+		} else {
+			c.claims = append(c.claims, &claim{directory: d, planCopy: fs.Join(staging, fmt.Sprint("OUTPUT_PLAN_", d.index))})
+		}
+		adjust(d)
+	}
 	return c
 }
 
@@ -109,7 +124,7 @@ func (c *Committer) Setup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = each(c.claims, func(d *claim) error {
+	err = each(c.claims, func(d publisher) error {
 		if claimed {
 			return d.resume(ctx)
 		}
@@ -128,7 +143,7 @@ func (c *Committer) Setup(ctx context.Context) error {
 // Heartbeat shows other jobs that this one is alive. It must be called every HeartbeatInterval.
 // An error that is ErrLost means that the job can no longer commit.
 func (c *Committer) Heartbeat(ctx context.Context) error {
-	return each(c.claims, func(d *claim) error { return d.heartbeat(ctx) })
+	return each(c.claims, func(d publisher) error { return d.heartbeat(ctx) })
 }
 
 // Commit publishes what the receipts list, and nothing else. After a crash, a process of the same or a higher rank
@@ -138,12 +153,11 @@ func (c *Committer) Commit(ctx context.Context, receipts []Receipt) error {
 		return err
 	}
 	// The steps that are likely to fail come first, for all directories, while the old data is still in place.
-	steps := []func(*claim) error{
-		func(d *claim) error { return d.resume(ctx) },
-		func(d *claim) error { return d.explain(ctx, d.prepare(ctx, receipts, c.output.MarkSuccess)) },
-		func(d *claim) error { return d.explain(ctx, d.ownSwap().publish(ctx)) },
+	if err := each(c.claims, func(d publisher) error { return d.resume(ctx) }); err != nil {
+		return err
 	}
-	if err := each(steps, func(step func(*claim) error) error { return each(c.claims, step) }); err != nil {
+	prepare := func(d publisher, ctx context.Context) error { return d.prepare(ctx, receipts, c.output.MarkSuccess) }
+	if err := c.inEach(ctx, prepare, publisher.publish); err != nil {
 		return err
 	}
 	winners := make([]ids.Attempt, len(receipts))
@@ -154,14 +168,17 @@ func (c *Committer) Commit(ctx context.Context, receipts []Receipt) error {
 	if err := each(c.output.Externals, func(e External) error { return e.Commit(ctx, winners) }); err != nil {
 		return err
 	}
-	if err := c.finish(ctx); err != nil {
+	if err := c.inEach(ctx, publisher.replace, publisher.finish); err != nil {
 		return err
 	}
 	return c.mark(ctx, committedMarker)
 }
 
-func (c *Committer) finish(ctx context.Context) error {
-	return each(c.claims, func(d *claim) error { return d.explain(ctx, d.ownSwap().finish(ctx)) })
+// inEach takes each step in all directories before the next.
+func (c *Committer) inEach(ctx context.Context, steps ...func(publisher, context.Context) error) error {
+	return each(steps, func(step func(publisher, context.Context) error) error {
+		return each(c.claims, func(d publisher) error { return d.explain(ctx, step(d, ctx)) })
+	})
 }
 
 // Cleanup removes the job's working files and the data that it has replaced, and gives up its claims.

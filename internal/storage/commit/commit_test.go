@@ -30,12 +30,10 @@ func says(t *testing.T, err error, text string) {
 func job(n int32) ids.Job { return ids.Job{Cluster: 1, Seq: n} }
 
 func committer(files FileSystem, n int32, rank int, output Output) *Committer {
-	c := New(files, job(n), fmt.Sprint("/staging/", n), output, rank)
-	for _, d := range c.claims {
-		d.parallel, d.sleep = 1, func(time.Duration) {}
-	}
-	return c
+	return newCommitter(files, job(n), fmt.Sprint("/staging/", n), output, rank, inTurn)
 }
+
+func inTurn(d *directory) { d.parallel, d.sleep = 1, func(time.Duration) {} }
 
 func outputs(mode Mode, paths ...string) Output {
 	output := Output{MarkSuccess: true}
@@ -49,12 +47,27 @@ func outputs(mode Mode, paths ...string) Output {
 func write(t *testing.T, files FileSystem, n int32, task int, output Output, name string) Receipt {
 	t.Helper()
 	id := ids.Attempt{Task: ids.Task{Job: job(n), Kind: ids.Map, Index: task}}
-	for _, dir := range output.Paths() {
-		must(t, files.WriteFile(t.Context(), fs.Join(AttemptDir(dir, id), name), fmt.Append(nil, n), fs.CreateOptions{}))
+	uploads := &Uploads{serial: true}
+	for i, dir := range output.Paths() {
+		must(t, writeFor(files, uploads, id, i, dir, name, fmt.Sprint(n)))
 	}
-	receipt, err := Collect(t.Context(), files, output.Paths(), id, nil)
+	receipt, err := Collect(t.Context(), files, output.Paths(), id, nil, uploads)
 	must(t, err)
 	return receipt
+}
+
+// writeFor writes a file as Task.Create does.
+func writeFor(files FileSystem, uploads *Uploads, id ids.Attempt, index int, dir, name, text string) error {
+	ctx, b := context.Background(), files.Bucket(dir)
+	if b == nil {
+		return files.WriteFile(ctx, fs.Join(AttemptDir(dir, id), name), []byte(text), fs.CreateOptions{})
+	}
+	w, err := uploads.Create(ctx, b, id.Task.Job, index, name)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write([]byte(text))
+	return errors.Join(err, w.Close())
 }
 
 func run(t *testing.T, files FileSystem, n int32, output Output, name string) error {
@@ -87,18 +100,30 @@ func holds(t *testing.T, m *memory, want string) {
 	if got := contents(m); got != want {
 		t.Fatalf("got  %s\nwant %s", got, want)
 	}
+	if len(m.uploads) > 0 {
+		t.Fatalf("%d uploads are still open", len(m.uploads))
+	}
 }
 
-func TestLoserIsToldWhoHasTheOutput(t *testing.T) {
-	m, ctx := newMemory(), t.Context()
+// inBoth runs a test on a file system and on an object store.
+func inBoth(t *testing.T, test func(t *testing.T, fresh func() *memory)) {
+	t.Run("files", func(t *testing.T) { test(t, newMemory) })
+	t.Run("objects", func(t *testing.T) { test(t, func() *memory { return newObjects("/data") }) })
+}
+
+func TestLoserIsToldWhoHasTheOutput(t *testing.T) { inBoth(t, loserIsTold) }
+
+func loserIsTold(t *testing.T, fresh func() *memory) {
+	m, ctx := fresh(), t.Context()
 	first := committer(m, 1, 1, outputs(Create, "/data/a"))
 	must(t, first.Setup(ctx))
 	err := committer(m, 2, 1, outputs(Create, "/data/a")).Setup(ctx)
 	if says(t, err, "belongs to "+job(1).String()); !errors.Is(err, os.ErrExist) {
 		t.Error("the error is not os.ErrExist")
 	}
-	second := committer(m, 2, 1, outputs(Overwrite, "/data/a"))
-	second.claims[0].sleep = func(time.Duration) { must(t, first.Heartbeat(ctx)) }
+	second := newCommitter(m, job(2), "/staging/2", outputs(Overwrite, "/data/a"), 1, func(d *directory) {
+		d.sleep = func(time.Duration) { must(t, first.Heartbeat(ctx)) }
+	})
 	says(t, second.Setup(ctx), job(1).String()+", which is still running")
 
 	must(t, committer(m, 3, 1, outputs(Overwrite, "/data/a")).Setup(ctx))
@@ -108,16 +133,20 @@ func TestLoserIsToldWhoHasTheOutput(t *testing.T) {
 	}
 }
 
-func TestTwoTasksCannotWriteOneName(t *testing.T) {
-	m, output := newMemory(), outputs(Create, "/data/a")
+func TestTwoTasksCannotWriteOneName(t *testing.T) { inBoth(t, twoTasksWriteOneName) }
+
+func twoTasksWriteOneName(t *testing.T, fresh func() *memory) {
+	m, output := fresh(), outputs(Create, "/data/a")
 	c := committer(m, 1, 1, output)
 	must(t, c.Setup(t.Context()))
 	receipts := []Receipt{write(t, m, 1, 0, output, "x"), write(t, m, 1, 1, output, "x")}
 	says(t, c.Commit(t.Context(), receipts), "more than one task wrote /data/a/x")
 }
 
-func TestOnlyWrittenPartitionsAreReplaced(t *testing.T) {
-	m, table := newMemory(), outputs(ReplacePartitions, "/data/t")
+func TestOnlyWrittenPartitionsAreReplaced(t *testing.T) { inBoth(t, onlyWrittenPartitions) }
+
+func onlyWrittenPartitions(t *testing.T, fresh func() *memory) {
+	m, table := fresh(), outputs(ReplacePartitions, "/data/t")
 	must(t, run(t, m, 1, table, "d=1/h=1/a"))
 	must(t, run(t, m, 2, table, "d=1/h=2/b"))
 	must(t, run(t, m, 3, table, "d=1/h=1/c"))
@@ -184,8 +213,10 @@ func (d *database) Abort(context.Context) (bool, error) {
 	return d.committed, nil
 }
 
-func TestFailedDatabaseCommitPutsTheOldFilesBack(t *testing.T) {
-	m, output := newMemory(), outputs(Overwrite, "/data/a")
+func TestFailedDatabaseCommitPutsTheOldFilesBack(t *testing.T) { inBoth(t, failedDatabaseCommit) }
+
+func failedDatabaseCommit(t *testing.T, fresh func() *memory) {
+	m, output := fresh(), outputs(Overwrite, "/data/a")
 	must(t, run(t, m, 1, output, "old"))
 	output.Externals = []External{&database{fault: errors.New("duplicate key")}}
 	says(t, run(t, m, 2, output, "new"), "duplicate key")
@@ -193,12 +224,14 @@ func TestFailedDatabaseCommitPutsTheOldFilesBack(t *testing.T) {
 }
 
 // The master crashes after each of its calls in turn, and then the next master or the client ends the job.
-func TestSeveralOutputsCommitTogether(t *testing.T) {
+func TestSeveralOutputsCommitTogether(t *testing.T) { inBoth(t, severalOutputs) }
+
+func severalOutputs(t *testing.T, fresh func() *memory) {
 	for _, withDatabase := range []bool{false, true} {
 		outcomes := map[bool]int{}
 		for calls, ended := 0, false; !ended; calls++ {
 			for _, byClient := range []bool{false, true} {
-				m, ctx, db, output := newMemory(), t.Context(), &database{}, outputs(Overwrite, "/data/b", "/data/a")
+				m, ctx, db, output := fresh(), t.Context(), &database{}, outputs(Overwrite, "/data/b", "/data/a")
 				must(t, run(t, m, 1, output, "old"))
 				if withDatabase {
 					output.Externals = []External{db}
@@ -241,10 +274,94 @@ func FuzzPlan(f *testing.F) {
 	f.Add([]byte(`{"Version":1,"Entries":[{"Name":"caf%E9%2Fa","Size":3,"ID":"7"}]}`), "caf\xe9/100%")
 	f.Fuzz(func(t *testing.T, data []byte, name string) {
 		_, _ = parsePlan(data)
-		d := &claim{tree: tree{FileSystem: newMemory()}, planCopy: "/copy", planned: []entry{{Name: Name(name)}}}
+		d := &claim{&directory{tree: tree{FileSystem: newMemory()}, planned: []entry{{Name: Name(name)}}}, "/copy"}
 		must(t, d.writePlan(t.Context(), "/plan"))
 		if entries, err := d.readPlan(t.Context(), "/copy"); err != nil || entries[0].Name != Name(name) {
 			t.Errorf("%q came back as %v, %v", name, entries, err)
 		}
 	})
+}
+
+func TestOnlyUploadsInTheJobsOwnPartitionsAreAborted(t *testing.T) {
+	m, table := newObjects("/data"), outputs(ReplacePartitions, "/data/t")
+	for _, name := range []string{"d=1/stale", "d=2/arriving"} {
+		must(t, m.Bucket("/data/t").Upload(t.Context(), name, "", nil).Close())
+	}
+	must(t, run(t, m, 1, table, "d=1/a"))
+	if open, _ := m.Bucket("/data/t").Uploads(t.Context()); len(open) != 1 || open["2"] != "d=2/arriving" {
+		t.Errorf("the open uploads are %v", open)
+	}
+}
+
+// An upload is aborted after each of the commit's calls in turn.
+func TestLostUploadNeverPassesForSuccess(t *testing.T) {
+	seen := map[string]bool{}
+	for calls, ended := 0, false; !ended; calls++ {
+		m, ctx, table := newObjects("/data"), t.Context(), outputs(ReplacePartitions, "/data/t")
+		must(t, run(t, m, 1, table, "d=1/old"))
+		must(t, committer(m, 2, 1, table).Setup(ctx))
+		receipts := []Receipt{write(t, m, 2, 0, table, "d=1/a"), write(t, m, 2, 1, table, "d=1/b")}
+		var failure error
+		p := (&world{files: m}).start(&simulatedJob{}, "master", func(p *process) {
+			c := committer(p, 2, 1, table)
+			if failure = c.Commit(ctx, receipts); failure != nil {
+				if committed, _ := c.Abort(ctx); committed {
+					t.Error("the job succeeded without a file")
+				}
+			}
+			must(t, c.Cleanup(ctx, failure == nil))
+		})
+		for range calls {
+			p.resume()
+		}
+		ended = p.ended
+		delete(m.uploads, receipts[1].Files[0].Upload.ID)
+		for !p.ended {
+			p.resume()
+		}
+		switch {
+		case failure == nil:
+			seen["whole"] = true
+			holds(t, m, "t/_SUCCESS= t/d=1/a=2 t/d=1/b=2")
+		case m.find("/data/t/_SUCCESS") != nil:
+			seen["kept"] = true
+			says(t, failure, "the upload of /data/t/d=1/b was aborted")
+			holds(t, m, "t/_SUCCESS= t/d=1/old=1")
+		default:
+			seen["damaged"] = true
+			says(t, committer(m, 3, 1, table).Setup(ctx), "has left /data/t half changed, because the upload of /data/t/d=1/b")
+			must(t, run(t, m, 4, outputs(Overwrite, "/data/t"), "d=1/c"))
+			holds(t, m, "t/_SUCCESS= t/d=1/c=4")
+		}
+	}
+	if len(seen) != 3 {
+		t.Errorf("the commit only ever ended as %v", seen)
+	}
+}
+
+// A master is paused after each of its calls in turn. Meanwhile a scheduler deletes the output and runs the job again.
+func TestPausedCommitChangesNothingAfterARerun(t *testing.T) {
+	for calls, ended := 0, false; !ended; calls++ {
+		m, ctx, output := newObjects("/data"), t.Context(), outputs(Create, "/data/a")
+		must(t, committer(m, 1, 1, output).Setup(ctx))
+		receipts := []Receipt{write(t, m, 1, 0, output, "x"), write(t, m, 1, 1, output, "y")}
+		p := (&world{files: m}).start(&simulatedJob{}, "master", func(p *process) {
+			c := committer(p, 1, 1, output)
+			committed := c.Commit(ctx, receipts) == nil
+			if !committed {
+				committed, _ = c.Abort(ctx)
+			}
+			_ = c.Cleanup(ctx, committed)
+		})
+		for range calls {
+			p.resume()
+		}
+		ended = p.ended
+		must(t, m.RemoveAll(ctx, "/data/a"))
+		must(t, run(t, m, 2, output, "x"))
+		for !p.ended {
+			p.resume()
+		}
+		holds(t, m, "a/_SUCCESS= a/x=2")
+	}
 }

@@ -21,11 +21,16 @@ import (
 type memory struct {
 	root   *node
 	lastID int
+
+	objects    string // What is below this directory is in an object store.
+	uploads    map[string]openUpload
+	lastUpload int
 }
 
 type node struct {
 	id       int
 	data     string
+	label    string
 	children map[string]*node // This is nil for a file.
 }
 
@@ -124,6 +129,8 @@ func (m *memory) ReadFile(_ context.Context, p string) ([]byte, error) {
 	}
 	return nil, missing(p)
 }
+
+func (*memory) Open(context.Context, string) (fs.Reader, error) { return nil, errors.ErrUnsupported }
 
 func (m *memory) WriteFile(ctx context.Context, p string, data []byte, _ fs.CreateOptions) error {
 	if err := m.MkdirAll(ctx, path.Dir(p), 0); err != nil {

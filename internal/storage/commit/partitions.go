@@ -15,7 +15,7 @@ type partitions map[string]bool
 
 // partitions returns the outermost directories that the job has written files in.
 // It is empty unless the mode is ReplacePartitions.
-func (d *claim) partitions() partitions {
+func (d *directory) partitions() partitions {
 	if d.Mode != ReplacePartitions {
 		return nil
 	}
@@ -39,25 +39,33 @@ func (p partitions) holding(name string) string {
 	return ""
 }
 
-// partitionParents checks that the partitions may be replaced, and returns those of their parents that exist.
-func (d *claim) partitionParents(ctx context.Context) ([]string, error) {
-	if d.Mode != ReplacePartitions {
-		return nil, nil
-	}
+// checkPartitions fails unless the partitions may be replaced.
+func (d *directory) checkPartitions() error {
 	for _, e := range d.planned {
 		if !e.IsDir && e.Name != success && path.Dir(string(e.Name)) == "." {
-			return nil, fmt.Errorf("the job replaces partitions of %s, but it wrote %s outside any partition", d.Path, e.Name)
+			return fmt.Errorf("the job replaces partitions of %s, but it wrote %s outside any partition", d.Path, e.Name)
 		}
 	}
 	set := d.partitions()
 	for _, input := range d.Inputs {
 		if dir := set.holding(string(input)); dir != "" {
-			return nil, fmt.Errorf("the job would replace %s, which holds its own input; write to another directory",
+			return fmt.Errorf("the job would replace %s, which holds its own input; write to another directory",
 				fs.Join(d.Path, dir))
 		}
 	}
+	return nil
+}
+
+// partitionParents checks that the partitions may be replaced, and returns those of their parents that exist.
+func (d *claim) partitionParents(ctx context.Context) ([]string, error) {
+	if d.Mode != ReplacePartitions {
+		return nil, nil
+	}
+	if err := d.checkPartitions(); err != nil {
+		return nil, err
+	}
 	parents := map[string]bool{}
-	for dir := range set {
+	for dir := range d.partitions() {
 		parents[path.Dir(dir)] = true
 	}
 	var existing []string

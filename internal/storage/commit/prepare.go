@@ -46,8 +46,7 @@ func (d *claim) gather(ctx context.Context, receipts []Receipt, markSuccess bool
 				continue
 			}
 			if sources[f.Name] != "" {
-				return fmt.Errorf("more than one task wrote %s; give each task's files names of their own",
-					fs.Join(d.Path, string(f.Name)))
+				return d.writtenTwice(f.Name)
 			}
 			sources[f.Name], dirs[path.Dir(string(f.Name))] = fs.Join(AttemptDir(d.Path, r.Attempt), string(f.Name)), true
 			want = append(want, entry{Name: f.Name, Size: f.Size})

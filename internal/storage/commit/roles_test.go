@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
@@ -21,22 +20,22 @@ type protocol interface {
 	Commit(ctx context.Context, receipts []Receipt) error
 	Abort(ctx context.Context) (bool, error)
 	Cleanup(ctx context.Context, committed bool) error
-	attemptDir(id ids.Attempt) string
-	collect(ctx context.Context, id ids.Attempt, written string) (Receipt, error)
+	// task writes one file and returns its receipt.
+	task(ctx context.Context, id ids.Attempt, name, text string) (Receipt, error)
 }
 
 type ours struct{ *Committer }
 
 func newOurs(p *process, rank int) protocol {
-	c := New(p, p.job.id, p.job.staging(), Output{Dirs: []Dir{p.job.dir}, MarkSuccess: true}, rank)
-	c.claims[0].parallel, c.claims[0].sleep = 1, func(time.Duration) {}
-	return ours{c}
+	return ours{newCommitter(p, p.job.id, p.job.staging(), Output{Dirs: []Dir{p.job.dir}, MarkSuccess: true}, rank, inTurn)}
 }
 
-func (ours) attemptDir(id ids.Attempt) string { return AttemptDir(out, id) }
-
-func (o ours) collect(ctx context.Context, id ids.Attempt, written string) (Receipt, error) {
-	return Collect(ctx, o.files, []string{out}, id, []string{written})
+func (o ours) task(ctx context.Context, id ids.Attempt, name, text string) (Receipt, error) {
+	uploads := &Uploads{serial: true}
+	if err := writeFor(o.files, uploads, id, 0, out, name, text); err != nil {
+		return Receipt{}, err
+	}
+	return Collect(ctx, o.files, []string{out}, id, []string{fs.Join(AttemptDir(out, id), name)}, uploads)
 }
 
 // A simulatedJob has one task for each of its files, and each file holds the job's name.
@@ -139,12 +138,8 @@ func (j *simulatedJob) runTasks(p *process, committer protocol, rank int) bool {
 		id := ids.Attempt{Task: ids.Task{Job: j.id, Kind: ids.Reduce, Index: index}, Number: 1000*rank + number}
 		var receipt *Receipt
 		task := p.world.start(j, id.String(), func(p *process) {
-			own := p.world.protocol(p, rank)
-			file := fs.Join(own.attemptDir(id), j.files[index])
-			if p.WriteFile(ctx, file, []byte(j.name), fs.CreateOptions{}) == nil {
-				if r, err := own.collect(ctx, id, file); err == nil {
-					receipt = &r
-				}
+			if r, err := p.world.protocol(p, rank).task(ctx, id, j.files[index], j.name); err == nil {
+				receipt = &r
 			}
 		})
 		p.await(func() bool { return task.ended || task.wakeAt > p.world.step })
@@ -173,10 +168,12 @@ func (h hadoops) Setup(ctx context.Context) error {
 	return h.MkdirAll(ctx, shared+"/_temporary", 0)
 }
 
-func (hadoops) attemptDir(id ids.Attempt) string { return shared + "/_temporary/" + id.String() }
-
-func (h hadoops) collect(ctx context.Context, id ids.Attempt, _ string) (Receipt, error) {
-	return Receipt{}, h.Rename(ctx, h.attemptDir(id), shared+"/"+id.Task.String())
+func (h hadoops) task(ctx context.Context, id ids.Attempt, name, text string) (Receipt, error) {
+	dir := shared + "/_temporary/" + id.String()
+	if err := h.WriteFile(ctx, fs.Join(dir, name), []byte(text), fs.CreateOptions{}); err != nil {
+		return Receipt{}, err
+	}
+	return Receipt{}, h.Rename(ctx, dir, shared+"/"+id.Task.String())
 }
 
 func (h hadoops) Commit(ctx context.Context, _ []Receipt) error {

@@ -27,6 +27,7 @@ const (
 	theft        = "a job removed a file that it had no right to"
 	wrongEnd     = "the output was not that of the last job to succeed"
 	stuck        = "the output could not be written again"
+	leak         = "an upload stayed open"
 )
 
 // A world is a few jobs on one output, with an operator who interferes.
@@ -107,9 +108,9 @@ func (w *world) addJob(mode Mode) *simulatedJob {
 	return j
 }
 
-func simulate(seed int, newProtocol func(*process, int) protocol, modes int, trace func(...any)) *world {
+func simulate(seed int, files *memory, newProtocol func(*process, int) protocol, modes int, trace func(...any)) *world {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	w := &world{random: random, files: newMemory(), protocol: newProtocol, trace: trace, faults: map[string]string{}}
+	w := &world{random: random, files: files, protocol: newProtocol, trace: trace, faults: map[string]string{}}
 	if modes > 1 && random.IntN(2) == 0 {
 		for _, name := range []string{"d=1/h=1/part-0", "d=1/h=1/part-9", "d=3/h=1/part-0", success} {
 			_ = w.files.WriteFile(context.Background(), out+"/"+name, []byte("old"), fs.CreateOptions{})
@@ -135,6 +136,9 @@ func simulate(seed int, newProtocol func(*process, int) protocol, modes int, tra
 		w.start(last, "client", last.client)
 		if w.run(0); last.outcome != "succeeded" || !maps.Equal(w.view(), last.after(view{})) {
 			w.found(stuck, w.view())
+		}
+		if len(w.files.uploads) > 0 {
+			w.found(leak, w.files.uploads)
 		}
 	}
 	return w
@@ -178,6 +182,8 @@ func (w *world) mishap(p *process) {
 	case n < 15:
 		what, p.failNext = p.name+" will have a call fail", true
 	case n < 18:
+		// Deleting objects leaves the uploads open, so it cannot stop a commit that has begun.
+		w.tampered = w.tampered || slices.ContainsFunc(w.jobs, w.isCommitting)
 		what, w.wipedAt, w.before = "the operator removes the output", w.step, view{}
 		_ = w.files.RemoveAll(ctx, out)
 	case n < 19:
@@ -194,6 +200,11 @@ func (w *world) mishap(p *process) {
 		_ = w.files.WriteFile(ctx, out+name, []byte("stranger"), fs.CreateOptions{})
 	}
 	w.log(func() string { return what })
+}
+
+func (w *world) isCommitting(j *simulatedJob) bool {
+	claim := w.files.find(out + "/" + claimObject)
+	return w.files.objects != "" && claim != nil && strings.Contains(claim.data, j.id.String()+"/plan-")
 }
 
 func (w *world) checkStep(actor *simulatedJob, before view) {
@@ -248,15 +259,20 @@ func (w *world) checkEnd() {
 }
 
 func TestJobsOnOneOutput(t *testing.T) {
+	t.Run("files", func(t *testing.T) { jobsOnOneOutput(t, newMemory) })
+	t.Run("objects", func(t *testing.T) { jobsOnOneOutput(t, func() *memory { return newObjects(out) }) })
+}
+
+func jobsOnOneOutput(t *testing.T, fresh func() *memory) {
 	if *onlySeed >= 0 {
-		if w := simulate(*onlySeed, newOurs, 3, t.Log); len(w.faults) > 0 {
+		if w := simulate(*onlySeed, fresh(), newOurs, 3, t.Log); len(w.faults) > 0 {
 			t.Fatal(w.faults)
 		}
 		return
 	}
 	outcomes := map[string]int{}
 	for seed := range *seeds {
-		w := simulate(seed, newOurs, 3, nil)
+		w := simulate(seed, fresh(), newOurs, 3, nil)
 		if len(w.faults) > 0 {
 			t.Fatalf("with -seed %d: %v", seed, w.faults)
 		}
@@ -272,7 +288,7 @@ func TestJobsOnOneOutput(t *testing.T) {
 func TestSimulationFindsTheFaultsOfASharedTemporaryDirectory(t *testing.T) {
 	runs := map[string]int{}
 	for seed := range 1000 {
-		for kind := range simulate(seed, newHadoops, 1, nil).faults {
+		for kind := range simulate(seed, newMemory(), newHadoops, 1, nil).faults {
 			runs[kind]++
 		}
 	}

@@ -33,6 +33,18 @@ type swap struct {
 
 func (d *claim) ownSwap() swap { return swap{d, d.heldBy(d.self, d.self.job)} }
 
+func (d *claim) publish(ctx context.Context) error { return d.ownSwap().publish(ctx) }
+
+// replace has nothing to do, since every rename can be undone.
+func (*claim) replace(context.Context) error { return nil }
+
+func (d *claim) finish(ctx context.Context) error {
+	if d.ended {
+		return nil
+	}
+	return d.ownSwap().finish(ctx)
+}
+
 func (d *claim) swaps(ctx context.Context) (swaps []swap, err error) {
 	entries, err := d.List(ctx, d.heldBy(d.self))
 	for _, e := range entries {

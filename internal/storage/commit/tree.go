@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 // FileSystem is the part of fs.FS that a commit uses, so that a test can stop a process between any two calls.
@@ -20,8 +21,11 @@ type FileSystem interface {
 	Rename(ctx context.Context, from, to string) error
 	Remove(ctx context.Context, p string) error
 	RemoveAll(ctx context.Context, p string) error
+	Open(ctx context.Context, p string) (fs.Reader, error)
 	ReadFile(ctx context.Context, p string) ([]byte, error)
 	WriteFile(ctx context.Context, p string, data []byte, o fs.CreateOptions) error
+	// Bucket returns nil unless dir is in an object store.
+	Bucket(dir string) store.Bucket
 }
 
 // parallelCalls is how many requests a commit has out at once.
@@ -46,6 +50,8 @@ func inParallel[T any](t tree, items []T, do func(T) error) error {
 	}
 	return group.Wait()
 }
+
+func call(step func() error) error { return step() }
 
 func ignore(err, harmless error) error {
 	if errors.Is(err, harmless) {

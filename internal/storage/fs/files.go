@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 // Open opens a file for reading. Reads may fail once ctx has ended.
@@ -53,7 +55,7 @@ func (f *FS) WriteFile(ctx context.Context, p string, data []byte, o CreateOptio
 }
 
 // Traffic is how many bytes of files have been read and written.
-type Traffic struct{ LocalRead, LocalWritten, HDFSRead, HDFSWritten int64 }
+type Traffic struct{ LocalRead, LocalWritten, HDFSRead, HDFSWritten, S3Read, S3Written int64 }
 
 // Traffic returns the totals so far.
 func (f *FS) Traffic() (t Traffic) {
@@ -63,6 +65,8 @@ func (f *FS) Traffic() (t Traffic) {
 		read, written := &t.HDFSRead, &t.HDFSWritten
 		if s.local {
 			read, written = &t.LocalRead, &t.LocalWritten
+		} else if _, ok := s.Store.(store.ObjectStore); ok {
+			read, written = &t.S3Read, &t.S3Written
 		}
 		*read += s.read.Load()
 		*written += s.written.Load()
@@ -80,6 +84,8 @@ func (r reader) Read(p []byte) (int, error) {
 	r.at.read.Add(int64(n))
 	return n, r.at.fail("read", err)
 }
+
+func (r reader) Prefetch(f store.Forecast) { store.Prefetch(r.Reader, f) }
 
 func (r reader) Info() Info {
 	info := r.Reader.Info()

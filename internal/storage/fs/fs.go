@@ -1,5 +1,5 @@
 // Package fs takes paths as Hadoop writes them, and passes each operation to the store that holds the path.
-// A new kind of store implements store.Store and gets its scheme in FS.connect.
+// A new kind of store implements store.Store and gets its scheme in FS.connect, or by Register.
 package fs
 
 import (
@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -137,6 +138,10 @@ func (f *FS) locateInView(p string) (location, error) {
 		return location{}, err
 	}
 	scheme, authority, rest := Split(qualified)
+	if connectors[scheme] != nil && strings.ContainsAny(authority, ":@") { // The message must not repeat the path.
+		return location{}, fmt.Errorf("a path that starts with %s:// may hold neither keys nor a port; "+
+			"set fs.s3a.access.key, fs.s3a.secret.key and fs.s3a.endpoint", scheme)
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	key := scheme + "://" + authority
@@ -151,7 +156,7 @@ func (f *FS) locateInView(p string) (location, error) {
 }
 
 // ErrUnknownScheme reports a path on a kind of file system that bobbin lacks.
-var ErrUnknownScheme = errors.New("not supported; use hdfs, viewfs or file")
+var ErrUnknownScheme = errors.New("not supported; use hdfs, viewfs, s3a or file")
 
 func (f *FS) connect(scheme, authority string) (store.Store, error) {
 	switch scheme {
@@ -164,6 +169,13 @@ func (f *FS) connect(scheme, authority string) (store.Store, error) {
 		return hdfs.New(f.conf, f.user, authority)
 	case "viewfs":
 		return viewfs.New(f.conf, authority, f)
+	}
+	if connect := connectors[scheme]; connect != nil {
+		return connect(f.conf, f.user, f, scheme, authority)
+	}
+	if scheme == "s3a" || scheme == "s3" {
+		const advice = `this program was built without S3; add the line import _ "github.com/bobbin-mr/bobbin/s3" to it`
+		return nil, store.Meaning(errors.New(advice), ErrUnknownScheme)
 	}
 	return nil, fmt.Errorf("the file system %q is %w", scheme, ErrUnknownScheme)
 }

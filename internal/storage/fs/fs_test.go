@@ -89,7 +89,8 @@ func FuzzQualify(f *testing.F) {
 func TestRefusalsNameTheRemedy(t *testing.T) {
 	for _, c := range []struct{ setting, path, want string }{
 		{"", "", "empty"},
-		{"", "s3a://bucket/a", `"s3a" is not supported`},
+		{"", "webhdfs://host/a", `"webhdfs" is not supported`},
+		{"", "s3a://bucket/a", `import _ "github.com/bobbin-mr/bobbin/s3"`},
 		{"", "file://tmp/a", "file:///path"},
 		{"", "hdfs:///a", "fs.defaultFS"},
 		{"fs.defaultFS=nn", "/a", "no scheme"},

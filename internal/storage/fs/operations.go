@@ -78,6 +78,9 @@ func (f *FS) Chmod(ctx context.Context, p string, perm os.FileMode) error {
 
 // ErasureCoded reports whether Hadoop would erasure-code a new file at p. Create never does.
 func (f *FS) ErasureCoded(ctx context.Context, p string) bool {
+	if f.Bucket(p) != nil {
+		return false
+	}
 	p, err := f.Resolve(p)
 	for err == nil && p != Dir(p) {
 		p = Dir(p)

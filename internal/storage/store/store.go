@@ -75,6 +75,7 @@ type Info struct {
 	Perm      os.FileMode
 	// ErasureCoded is also true of a directory whose new files Hadoop would code.
 	ErasureCoded bool
+	Immutable    bool    // Its bytes cannot change unless its ID does, as with an object in S3.
 	Encrypted    bool    // It is in an HDFS encryption zone.
 	Key          string  // For a file in such a zone, this is the name of the zone's key.
 	Blocks       []Block // It is nil unless a Locator has listed the file with them.

@@ -3,6 +3,8 @@ package orcfile
 import (
 	"errors"
 	"fmt"
+
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 const (
@@ -47,6 +49,7 @@ type Stripe struct {
 // OpenStripe reads a stripe's footer, and fetches the streams of the wanted columns in as few reads as it can.
 func (f *File) OpenStripe(info StripeInfo, wanted func(column int) bool) (*Stripe, error) {
 	footer := extent{offset: info.Offset + info.Length - info.footerLength, length: info.footerLength}
+	store.Prefetch(f.source, store.Forecast{Ranges: []store.Range{{Offset: footer.offset, Length: footer.length}}})
 	message, err := f.readWhole(footer, "a stripe's footer")
 	if err != nil {
 		return nil, err
@@ -120,6 +123,11 @@ func (f *File) fetch(streams []*Stream) error {
 	if int64(len(f.fetched)) < size {
 		f.fetched = make([]byte, size)
 	}
+	var ranges []store.Range
+	for _, read := range reads {
+		ranges = append(ranges, store.Range{Offset: read.offset, Length: read.length})
+	}
+	store.Prefetch(f.source, store.Forecast{Ranges: ranges})
 	room := f.fetched
 	for _, read := range reads {
 		if err := f.read(room[:read.length], read.offset); err != nil {
