@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/bobbin-mr/bobbin"
+	_ "github.com/bobbin-mr/bobbin/s3"
 )
 
 // A command is one word after "bobbin".

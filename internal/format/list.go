@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,6 +30,7 @@ type lister struct {
 	mapFiles, rawFiles       bool
 	table                    *Table   // It is nil unless the paths are the roots of a table.
 	roots                    []string // These are the directories that the paths name, each with a slash at its end.
+	trees                    sync.Map // It holds the objects in each directory that a flat listing has covered.
 }
 
 func newLister(files *fs.FS, r *conf.Reader, mapFiles bool) *lister {
@@ -121,7 +123,7 @@ func (l *lister) open(ctx context.Context, entry fs.Info, depth int) ([]fs.Info,
 	case depth > 0 && l.table.prunes(entry, depth):
 		return nil, nil
 	case depth == 0 || l.recursive || l.table.hasPartition(entry):
-		entries, err := l.fs.ListWithBlocks(ctx, entry.Path)
+		entries, err := l.entries(ctx, entry.Path, depth)
 		if err == nil {
 			err = l.refuseManagedTable(ctx, entries)
 		}
@@ -141,6 +143,13 @@ func (l *lister) open(ctx context.Context, entry fs.Info, depth int) ([]fs.Info,
 	}
 	return nil, fmt.Errorf("the input holds the directory %s; set %s=true to read it, or %s=true to pass over it",
 		entry.Path, recursiveSetting, ignoreSubdirsSetting)
+}
+
+func (l *lister) entries(ctx context.Context, dir string, depth int) ([]fs.Info, error) {
+	if bucket := l.fs.Bucket(dir); bucket != nil {
+		return l.listObjects(ctx, bucket, dir, depth)
+	}
+	return l.fs.ListWithBlocks(ctx, dir)
 }
 
 // gather calls f for every item, several at a time, and joins the results in the items' order.

@@ -32,15 +32,19 @@ func main() {
 		data    = flag.String("data", "/var/tmp/tpch", "where the input is generated, once")
 		works   = flag.String("works", "q1,q6,write", "what to measure")
 		repeats = flag.Int("repeats", 3, "how many runs to take the median of")
+		delay   = flag.Duration("s3", 0, "measure query 1 on S3 instead, with and without this delay before each request")
 		job     = flag.Bool("job", false, "run only bobbin's job, once; the arguments are options, a work, an input and an output")
 	)
 	flag.Parse()
 	ctx := context.Background()
 	var err error
+	in := filepath.Join(*data, "sf"+*scale, "lineitem")
 	if *job {
 		err = runJob(ctx, flag.Args())
-	} else {
-		err = compare(ctx, filepath.Join(*data, "sf"+*scale), *scale, strings.Split(*works, ","), max(*repeats, 1))
+	} else if err = generate(ctx, in, *scale); err == nil && *delay > 0 {
+		err = compareDelays(ctx, in, *delay, max(*repeats, 1))
+	} else if err == nil {
+		err = compare(ctx, in, strings.Split(*works, ","), max(*repeats, 1))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -84,14 +88,14 @@ func duck(ctx context.Context, in, statement string) (seconds float64, rows stri
 	return seconds, rows, err
 }
 
-func compare(ctx context.Context, dir, scale string, works []string, repeats int) error {
-	in := filepath.Join(dir, "lineitem")
-	if _, err := os.Stat(in); err != nil {
-		_, err := python(ctx, "tpchgen-cli", "parquet", "-s", scale, "--parts=4", "--tables", "lineitem", "--output-dir", dir)
-		if err != nil {
-			return err
-		}
+func generate(ctx context.Context, in, scale string) (err error) {
+	if _, err = os.Stat(in); err != nil {
+		_, err = python(ctx, "tpchgen-cli", "parquet", "-s", scale, "--parts=4", "--tables", "lineitem", "--output-dir", filepath.Dir(in))
 	}
+	return err
+}
+
+func compare(ctx context.Context, in string, works []string, repeats int) error {
 	fmt.Println("| Work | bobbin, CPU seconds | DuckDB, CPU seconds | Ratio | |\n|---|---|---|---|---|")
 	for _, work := range works {
 		var ours, theirs []float64

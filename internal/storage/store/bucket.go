@@ -3,6 +3,9 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 )
 
 // An ObjectStore has no rename. Its directories are only the common beginnings of its objects' names.
@@ -57,4 +60,24 @@ type Uploader interface {
 type SecretHolder interface {
 	// Secret returns what those processes must find among their credentials, and under which alias.
 	Secret(ctx context.Context) (alias string, secret []byte, err error)
+}
+
+// Entries turns the objects and prefixes that are directly in a directory into what Store.List returns.
+// It leaves out the markers with which other programs stand for directories.
+func Entries(objects []Info) ([]Info, error) {
+	entries, dirs := make([]Info, 0, len(objects)), map[string]bool{}
+	for _, o := range objects {
+		dirs[o.Path] = o.IsDir
+	}
+	for _, o := range objects {
+		if o.Path == "" || o.Size == 0 && (dirs[o.Path+"/"] || strings.HasSuffix(o.Path, "_$folder$")) {
+			continue
+		}
+		if o.Path = strings.TrimSuffix(o.Path, "/"); o.Path == "" || o.Path == "." || o.Path == ".." {
+			return nil, fmt.Errorf("it holds a key with /%s/ in it, which no path can name; rename that object", o.Path)
+		}
+		entries = append(entries, o)
+	}
+	slices.SortStableFunc(entries, ByPath)
+	return entries, nil
 }

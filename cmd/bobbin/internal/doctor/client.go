@@ -14,16 +14,19 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
-func (d *doctor) configuration(context.Context) Result {
-	dir := conf.Dir()
+func (d *doctor) loadSettings() (err error) {
 	generic := conf.Generic{ConfFiles: d.options.ConfFiles}
 	for name, value := range d.options.Settings {
 		generic.Settings = append(generic.Settings, conf.Setting{Key: name, Value: value})
 	}
-	var err error
-	if d.conf, err = conf.Load(dir); err == nil {
+	if d.conf, err = conf.Load(conf.Dir()); err == nil {
 		err = generic.Apply(d.conf)
 	}
+	return err
+}
+
+func (d *doctor) configuration(context.Context) Result {
+	dir, err := conf.Dir(), d.loadSettings()
 	if err != nil {
 		return failed(err, "Point HADOOP_CONF_DIR at a sound copy of the cluster's *-site.xml files.")
 	}

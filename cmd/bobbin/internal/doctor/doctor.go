@@ -55,18 +55,20 @@ type doctor struct {
 	user     *login.User
 	name     string
 	fs       *fs.FS
-	scratch  string // This is inside the user's staging directory.
+	scratch  string // This is inside the user's staging directory, or in the bucket.
 	rm       *yarnrpc.Client
 	nodes    []yarnrpc.Node
 	largest  yarnrpc.Resource
 	probe    *bobbin.Result
 }
 
-var checks = []struct {
+type check struct {
 	name  string
 	needs []string
 	run   func(*doctor, context.Context) Result
-}{
+}
+
+var clusterChecks = []check{
 	{"configuration", nil, (*doctor).configuration},
 	{"login", []string{"configuration"}, (*doctor).login},
 	{"HDFS", []string{"login"}, (*doctor).fileSystem},
@@ -80,7 +82,12 @@ var checks = []struct {
 }
 
 // Run yields each check as it ends, and leaves no file or job behind.
-func Run(ctx context.Context, options bobbin.Options, timeout time.Duration) iter.Seq[Result] {
+// Given a directory in S3, it checks that in place of the cluster.
+func Run(ctx context.Context, options bobbin.Options, dir string, timeout time.Duration) iter.Seq[Result] {
+	checks := clusterChecks
+	if dir != "" {
+		checks = bucketChecks(dir)
+	}
 	return func(yield func(Result) bool) {
 		d := &doctor{options: options}
 		defer d.cleanUp(context.WithoutCancel(ctx), timeout)
@@ -106,7 +113,7 @@ func (d *doctor) cleanUp(ctx context.Context, timeout time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if d.scratch != "" {
-		_ = d.fs.RemoveAll(ctx, d.scratch) // A check has said what is wrong with HDFS.
+		_ = d.fs.RemoveAll(ctx, d.scratch) // A check has said what is wrong there.
 	}
 	if d.fs != nil {
 		d.fs.Close()
