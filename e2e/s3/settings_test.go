@@ -45,7 +45,6 @@ func TestWrongSettingIsNamedInOneLineBeforeSubmission(t *testing.T) {
 		if says(t, err, want); err != nil && (strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "hush")) {
 			t.Errorf("the message has several lines, or a secret: %v", err)
 		}
-		t.Log(err)
 	}
 	for settings, want := range map[string]string{
 		"fs.s3a.access.key=hush":                                          "check fs.s3a.access.key",

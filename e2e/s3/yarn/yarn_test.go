@@ -155,12 +155,12 @@ func TestKeysReachTasksAndNothingThatOthersRead(t *testing.T) {
 		logs, err := c.ContainerLogs(cluster.ApplicationID(string(said)))
 		must(t, err)
 		for place, text := range map[string]string{
-			"the client's messages and the logs":    string(said) + logs + r.URL,
+			"the client's messages and the logs":    string(said) + logs,
 			"the staged files":                      c.Run(t, "hdfs", "dfs", "-cat", staging+"/*/.staging/job_*/job.*"),
 			"the history and a command's variables": fmt.Sprint(r.contents(source)),
 		} {
-			if !strings.Contains(text, r.URL) || strings.Contains(text, server.SecretKey) || strings.Contains(text, server.AccessKey) {
-				t.Errorf("%s lack the job's settings, or hold a key from its %s", place, source)
+			if !strings.Contains(text, r.dir) || strings.Contains(text, server.SecretKey) || strings.Contains(text, server.AccessKey) {
+				t.Errorf("%s lack the job's paths, or hold a key from its %s", place, source)
 			}
 		}
 	}
