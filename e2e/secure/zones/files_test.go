@@ -114,7 +114,7 @@ func TestACommitReplacesNoZone(t *testing.T) {
 		c := commit.New(files, attempt.Task.Job, cluster.HDFSDir(t), output, 1)
 		cluster.Must(t, c.Setup(ctx))
 		cluster.Must(t, files.WriteFile(ctx, commit.AttemptDir(z.table, attempt)+"/zone/new", nil, fs.CreateOptions{}))
-		receipt, err := commit.Collect(ctx, files, output.Paths(), attempt, nil)
+		receipt, err := commit.Collect(ctx, files, output.Paths(), attempt, nil, new(commit.Uploads))
 		cluster.Must(t, err)
 		mustSay(t, c.Commit(ctx, []commit.Receipt{receipt}), z.table+"/zone is in an encryption zone")
 		_, err = c.Abort(ctx)
