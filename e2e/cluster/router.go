@@ -13,6 +13,7 @@ func (c *Cluster) routerSettings() map[string]string {
 	settings := map[string]string{
 		"dfs.nameservices":   "one,two",
 		"dfs.nameservice.id": "${nameservice}",
+		"dfs.ls.limit":       "5", // Short listings take several pages, which the Router must join.
 
 		router + "rpc-address":                  master + ":8020",
 		router + "admin-address":                master + ":8111",
@@ -54,13 +55,8 @@ func installRouter(home, version string) error {
 	return nil
 }
 
-// Mount links a path of the Router to a directory in the nameservices that a list such as "one,two" names.
-// The Router serves it within a second.
-func (c *Cluster) Mount(path, nameservices, target string, options ...string) *exec.Cmd {
-	return c.Superuser("hdfs", append([]string{"dfsrouteradmin", "-add", path, nameservices, target}, options...)...)
-}
-
-// startRouter mounts /tmp from the first nameservice and /user from the second.
+// startRouter mounts /tmp from the first nameservice and /user from the second. Each directory of /spread is in both,
+// and each file there is in the one that its path hashes to.
 func (c *Cluster) startRouter() error {
 	for _, name := range []string{"one", "two"} {
 		format := c.Command(Master, "hdfs", "namenode", "-format", "-force", "-clusterId", "both")
@@ -74,11 +70,15 @@ func (c *Cluster) startRouter() error {
 			return err
 		}
 	}
-	err := runAll(c.Mount("/tmp", "one", "/tmp"), c.Mount("/user", "two", "/homes"))
+	mount := func(args ...string) *exec.Cmd {
+		return c.Superuser("hdfs", append([]string{"dfsrouteradmin", "-add"}, args...)...)
+	}
+	err := runAll(
+		mount("/tmp", "one", "/tmp"), mount("/user", "two", "/homes"), mount("/spread", "one,two", "/spread", "-order", "HASH_ALL"))
 	if err != nil {
 		return err
 	}
 	return poll("the Router to serve its mounts", func() (bool, error) {
-		return runAll(c.Superuser("hdfs", "dfs", "-Dfs.permissions.umask-mode=000", "-mkdir", "-p", "/tmp/logs", "/user/root")) == nil, nil
+		return runAll(c.Superuser("hdfs", "dfs", "-mkdir", "-p", "/user/root", "/spread/ready")) == nil, nil
 	})
 }

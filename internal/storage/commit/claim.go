@@ -119,6 +119,9 @@ func (d *claim) acquire(ctx context.Context) error {
 			err = d.takeIfSilent(ctx, owner)
 		}
 		if err == nil {
+			err = d.unite(ctx)
+		}
+		if err == nil {
 			return d.clear(ctx)
 		}
 		if !errors.Is(err, os.ErrExist) && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, ErrLost) {
@@ -211,7 +214,10 @@ func (d *claim) resume(ctx context.Context) error {
 		case owner.job != d.self.job || owner.rank > d.self.rank:
 			return d.lostTo(owner)
 		}
-		if err := d.Rename(ctx, d.heldBy(owner), d.heldBy(d.self)); !errors.Is(err, os.ErrNotExist) {
+		if err = d.Rename(ctx, d.heldBy(owner), d.heldBy(d.self)); err == nil {
+			err = d.unite(ctx)
+		}
+		if !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 	}
