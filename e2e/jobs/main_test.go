@@ -32,12 +32,12 @@ const inContainers = "-Dmapreduce.job.ubertask.enable=false"
 // site is the cluster, and a fresh directory in its HDFS.
 type site struct {
 	*cluster.Cluster
-	t   *testing.T
+	t   testing.TB
 	fs  *fs.FS
 	dir string
 }
 
-func newSite(t *testing.T) site {
+func newSite(t testing.TB) site {
 	c := cluster.Current()
 	settings, err := conf.Load(c.ConfDir())
 	cluster.Must(t, err)

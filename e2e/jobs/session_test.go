@@ -4,9 +4,12 @@ package jobs
 
 import (
 	"fmt"
+	"math"
 	"path"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
 )
@@ -44,4 +47,69 @@ func TestJobsOfASessionShareOneApplication(t *testing.T) {
 			contains(t, s.succeed(s.command("mapred", "job", "-status", id)), "Job state: SUCCEEDED", "Map input records=12030")
 		}
 	}
+}
+
+// ring links each page to the next two, and so gives all the same rank.
+func ring(pages int) string {
+	var edges strings.Builder
+	for i := range pages {
+		fmt.Fprintf(&edges, "%d\t%d\n%[1]d\t%[3]d\n", i, (i+1)%pages, (i+2)%pages)
+	}
+	return edges.String()
+}
+
+func (s site) pagerank(edges, out string, pages, rounds int) (printed string) {
+	printed = s.succeed(s.example("pagerank", edges, s.path(out), fmt.Sprint(rounds)))
+	files, err := s.fs.List(s.t.Context(), s.path(out))
+	cluster.Must(s.t, err)
+	ranked := 0
+	for _, file := range files {
+		text, err := s.fs.ReadFile(s.t.Context(), file.Path)
+		cluster.Must(s.t, err)
+		for line := range strings.Lines(string(text)) {
+			var page, rank float64
+			if _, err := fmt.Sscan(line, &page, &rank); err != nil || math.Abs(rank*float64(pages)-1) > 1e-9 {
+				s.t.Fatalf("one of %d pages has the line %q", pages, line)
+			}
+			ranked++
+		}
+	}
+	if ranked != pages {
+		s.t.Errorf("%d of %d pages have a rank", ranked, pages)
+	}
+	return printed
+}
+
+func TestPageRank(t *testing.T) {
+	s := newSite(t)
+	printed := s.pagerank(s.put("edges", ring(100)), "out", 100, 10)
+	s.ended(printed, "SUCCEEDED")
+	if strings.Count(printed, "Submitted application") != 1 || strings.Count(printed, "\n") > 16 {
+		t.Errorf("ten rounds printed:\n%s", printed)
+	}
+}
+
+// BenchmarkOneMoreRound times a word count of one line, and PageRank with few and with many rounds, in turns.
+func BenchmarkOneMoreRound(b *testing.B) {
+	const pages, few, many = 1000, 1, 21
+	s := newSite(b)
+	line, edges := s.put("line", "a b a\n"), s.put("edges", ring(pages))
+	cluster.Build(b, "examples/wordcount")
+	cluster.Build(b, "examples/pagerank")
+	timed := func(do func()) float64 {
+		began := time.Now()
+		do()
+		return time.Since(began).Seconds() * 1000
+	}
+	var jobs, rounds []float64
+	for i := 0; b.Loop(); i++ {
+		jobs = append(jobs, timed(func() { s.succeed(s.example("wordcount", line, s.path(fmt.Sprint("counts", i)))) }))
+		short := timed(func() { s.pagerank(edges, fmt.Sprint("few", i), pages, few) })
+		long := timed(func() { s.pagerank(edges, fmt.Sprint("many", i), pages, many) })
+		rounds = append(rounds, (long-short)/(many-few))
+	}
+	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
+	b.ReportMetric(median(jobs), "ms/one-line-job")
+	b.ReportMetric(median(rounds), "ms/round")
+	b.ReportMetric(median(rounds)/median(jobs), "jobs/round")
 }

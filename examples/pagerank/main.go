@@ -1,0 +1,126 @@
+// Pagerank ranks pages by the links between them, with one job for each round: pagerank [generic options] EDGES OUT ROUNDS
+//
+// A line of EDGES is two pages with a tab between them, and a link that is there twice counts once. A line of OUT is a
+// page and its rank. The ranks sum to 1, because a page with no links out shares its rank among all pages.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/bobbin-mr/bobbin"
+	"github.com/bobbin-mr/bobbin/flow"
+)
+
+const damping = 0.85
+
+type link struct {
+	From, To string
+	Share    float64 // The link passes on this part of its page's rank.
+}
+
+// An inflow is how much rank a page has got through links.
+type inflow = flow.Pair[string, float64]
+
+// A round names its directories. Every page has the rank Base, besides its inflow.
+type round struct {
+	Edges, Links, Pages, Inflows, Out string
+	Base                              float64
+}
+
+func (r round) rank(in *inflow) float64 {
+	if in == nil {
+		return r.Base
+	}
+	return r.Base + damping*in.Value
+}
+
+func parse(line string) (link, error) {
+	from, to, _ := strings.Cut(line, "\t")
+	if from == "" || to == "" || strings.Contains(to, "\t") {
+		return link{}, errors.New("a line must be two pages with a tab between them")
+	}
+	return link{From: from, To: to}, nil
+}
+
+func from(l link) string { return l.From }
+
+// prepare saves the links and the pages, and counts the pages.
+var prepare = flow.NewQuery("pagerank-prepare", func(j *bobbin.Job, r round) flow.Rows[int64] {
+	lines := flow.Lines(j, r.Edges).Where(func(line string) bool { return strings.TrimSpace(line) != "" })
+	links := flow.TryMap(lines, parse).Distinct()
+	flow.Join(flow.By(links, from), flow.ByKey(flow.Count(flow.By(links, from))), func(l link, out flow.Pair[string, int64]) link {
+		return link{l.From, l.To, 1 / float64(out.Value)}
+	}).Save(r.Links)
+	pages := flow.Union(flow.Map(links, from), flow.Map(links, func(l link) string { return l.To })).Distinct()
+	flow.Map(pages, func(page string) inflow { return inflow{Key: page} }).Save(r.Pages)
+	return pages.Count()
+})
+
+// spread passes each page's rank along its links, and gives the total that was passed on.
+var spread = flow.NewQuery("pagerank-round", func(j *bobbin.Job, r round) flow.Rows[float64] {
+	passed := flow.LeftJoin(flow.By(flow.Load[link](j, r.Links), from), flow.ByKey(flow.Load[inflow](j, r.Inflows)),
+		func(l link, in *inflow) inflow { return inflow{Key: l.To, Value: l.Share * r.rank(in)} })
+	amount := func(in inflow) float64 { return in.Value }
+	inflows := flow.Sum(flow.ByKey(passed), amount)
+	inflows.Save(r.Out)
+	return flow.Total(inflows, amount, bobbin.Add)
+})
+
+var write = bobbin.Define("pagerank-write", func(j *bobbin.Job, r round) error {
+	flow.LeftJoin(flow.ByKey(flow.Load[inflow](j, r.Pages)), flow.ByKey(flow.Load[inflow](j, r.Inflows)),
+		func(page inflow, in *inflow) inflow { return inflow{Key: page.Key, Value: r.rank(in)} }).WriteText(r.Out)
+	return nil
+})
+
+func pagerank(ctx context.Context, c *bobbin.Client, edges, out string, rounds int) error {
+	s, err := c.Session(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	r := round{Edges: edges, Links: s.TempDir(), Pages: s.TempDir()}
+	count, err := prepare.Collect(ctx, s, r)
+	if err != nil {
+		return err
+	}
+	pages := float64(count[0])
+	if pages == 0 {
+		pages, rounds = 1, 0
+	}
+	r.Inflows, r.Base = r.Pages, 1/pages
+	for range rounds {
+		r.Out = s.TempDir()
+		passed, err := spread.Collect(ctx, s, r)
+		if err == nil && r.Inflows != r.Pages {
+			err = s.RemoveAll(ctx, r.Inflows)
+		}
+		if err != nil {
+			return err
+		}
+		r.Inflows, r.Base = r.Out, (1-damping*passed[0])/pages // All pages share what the links have not passed on.
+	}
+	r.Out = out
+	_, err = write.Run(ctx, s, r)
+	return err
+}
+
+func main() {
+	bobbin.Main(func(ctx context.Context, c *bobbin.Client, args []string) error {
+		if len(args) != 3 {
+			return errors.New("usage: pagerank [-D name=value]... EDGES OUT ROUNDS")
+		}
+		rounds, err := strconv.Atoi(args[2])
+		if err != nil || rounds < 0 {
+			return fmt.Errorf("%q is not a number of rounds", args[2])
+		}
+		overwrite, _ := c.Setting("bobbin.output.overwrite")
+		if exists, _ := c.Exists(ctx, args[1]); exists && !strings.EqualFold(overwrite, "true") { // Only the last job would notice.
+			return fmt.Errorf("%s exists; choose another output, or set bobbin.output.overwrite=true", args[1])
+		}
+		return pagerank(ctx, c, args[0], args[1], rounds)
+	})
+}
