@@ -23,7 +23,7 @@ import (
 //	}
 //	_, err = count.Run(ctx, s, paths{cleaned, out})
 //
-// The session ends when it or c is closed, or when this program dies; ctx covers only its submission.
+// The session ends when it or c is closed, or when this program dies; ctx covers only this call.
 // If c is a session already, the client that is returned shares it, and closing that client ends nothing.
 func (c *Client) Session(ctx context.Context) (*Client, error) {
 	explains, err := c.explains()
@@ -38,7 +38,7 @@ func (c *Client) Session(ctx context.Context) (*Client, error) {
 		return s, nil
 	}
 	s.session, err = submit.OpenSession(ctx, submit.Request{
-		Conf: c.conf, User: c.user, Files: c.files, Archives: c.archives, Console: s.console, Run: c.run,
+		Conf: c.conf, User: c.user, Console: s.console, Run: c.run,
 	})
 	if err != nil {
 		return nil, err

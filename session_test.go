@@ -165,11 +165,13 @@ func TestASessionRefusesWhatItCannotChange(t *testing.T) {
 		_, err := addSuffix.Run(t.Context(), s, p)
 		return err
 	}
+	errorSays(t, run(suffixing{Settings: map[string]string{"bobbin.job.key": "k"}}), "bobbin.job.key", "fixed for a whole session")
+	noError(t, run(suffixing{File: shipped + "#first", Settings: map[string]string{"mapreduce.job.queuename": "first"}}))
 	for _, name := range []string{"mapreduce.job.queuename", "yarn.app.mapreduce.am.resource.mb", "bobbin.embedded.workers"} {
 		errorSays(t, run(suffixing{Settings: map[string]string{name: "777"}}), name, "fixed for a whole session")
 	}
 	errorSays(t, run(suffixing{File: bobbintest.File(t, "")}), "the job ships")
-	noError(t, run(suffixing{File: shipped + "#shipped"}))
+	noError(t, run(suffixing{File: shipped + "#first"}))
 	noError(t, run(suffixing{Settings: map[string]string{"mapreduce.reduce.memory.mb": "2048"}}))
 	noError(t, os.WriteFile(shipped, []byte("another"), 0o600))
 	errorSays(t, run(suffixing{}), "has changed since the session shipped it")
@@ -183,6 +185,15 @@ func TestASessionInsideASessionEndsNothing(t *testing.T) {
 	noError(t, inner.Close())
 	_, err = addSuffix.Run(t.Context(), s, suffixing{In: inputDir(t, "a\n"), Out: out})
 	noError(t, err)
+}
+
+func TestASessionWithNoJobStartsNothing(t *testing.T) {
+	c, progress := embeddedClient(t)
+	s, err := c.Session(t.Context())
+	noError(t, errors.Join(err, s.Close()))
+	if text := progress.String(); text != "" {
+		t.Error(text)
+	}
 }
 
 func exists(path string) bool {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/clientrpc"
+	"github.com/bobbin-mr/bobbin/am/internal/jobstatus"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
@@ -20,6 +21,9 @@ func (m *master) serveHadoopClients(s *site) *clientrpc.Service {
 	service := &clientrpc.Service{
 		Status: m.status, ACL: j.acl, Step: m.pool.Step, ShortName: j.user.ShortName, Tokens: s.tokens,
 		JobFile: fs.Join(j.Dir, staging.ConfFile), Priority: j.settings.Priority,
+	}
+	if j.Session {
+		service.Latest = func() *jobstatus.Store { return m.currentJob().status }
 	}
 	if s.onCluster() {
 		m.server.ServeRPC = service.Serve

@@ -33,8 +33,9 @@ func (r *runner) startHistory(v *verdict.Verdict) (publish func() (url string)) 
 		}
 	}
 	r.status.EndTasks(v.Outcome)
-	brief := r.job.inSession() && v.Outcome == sched.Succeeded && time.Since(r.status.Job().Started) < briefJob
-	if !r.site.onCluster() || brief {
+	brief := v.Outcome == sched.Succeeded && time.Since(r.status.Job().Started) < briefJob
+	// The first job of a session shares its id, and so its history, with the session.
+	if !r.site.onCluster() || r.job.InSession && (brief || r.job.Job == r.job.Job.Session()) {
 		return func() string { return "" }
 	}
 	var (
@@ -67,12 +68,16 @@ func (r *runner) startHistory(v *verdict.Verdict) (publish func() (url string)) 
 }
 
 func (r *runner) withHistoryTimeout(do func(context.Context)) {
-	ctx, cancel := context.WithTimeout(r.ctx, historyTimeout+historyPerTask*time.Duration(len(r.job.splits)+r.job.Reducers()))
+	j := r.currentJob().job
+	ctx, cancel := context.WithTimeout(r.ctx, historyTimeout+historyPerTask*time.Duration(len(j.splits)+j.Reducers()))
 	defer cancel()
 	do(ctx)
 }
 
 func (r *runner) historyRecord(v *verdict.Verdict) *history.Record {
+	if s := r.session; s != nil && s.only != nil && s.only.Job.State == jobstatus.StateOf(v.Outcome) {
+		return s.only
+	}
 	j := r.status.Job()
 	j.State, j.Diagnostics, j.Finished = jobstatus.StateOf(v.Outcome), v.Diagnostics, time.Now()
 	return &history.Record{

@@ -125,10 +125,8 @@ func (j *job) configure() (err error) {
 	return err
 }
 
-func (j *job) inSession() bool { return j.Job.Session() != j.Job }
-
 // sharesWorkers reports whether the job's workers may also serve other jobs.
-func (j *job) sharesWorkers() bool { return j.Session || j.inSession() }
+func (j *job) sharesWorkers() bool { return j.Session || j.InSession }
 
 func (j *job) memory() driver.Memory {
 	size := j.workerSize()

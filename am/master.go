@@ -54,7 +54,7 @@ func (p *pool) newMaster(j *job, resumed bool) (m *master, err error) {
 	}
 	m.ctx, m.done = context.WithCancel(p.alive)
 	m.counters, m.status = newJobCounters(j), newStatus(j, p.site)
-	if j.inSession() {
+	if j.InSession {
 		m.server = p.currentJob().server.Next(j.welcome(), m.Step)
 	} else {
 		m.server = server.New(j.tls, j.welcome(), p.Step)
@@ -134,7 +134,7 @@ func (m *master) start(records []journal.Record) {
 		recovered[i], m.recovered[records[i].Attempt.Task] = records[i].Result(), records[i].Receipt
 	}
 	start := sched.Start{Recovered: recovered}
-	if m.started = true; m.job.inSession() {
+	if m.started = true; m.job.InSession {
 		start.Next = m.takeOver()
 	}
 	m.step(start)

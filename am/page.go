@@ -71,8 +71,7 @@ func (m *master) onLoopback(p http.Handler) (http.Handler, net.Listener, error) 
 		return nil, nil, err
 	}
 	path := "/" + rand.Text()
-	m.pageURL = "http://" + listener.Addr().String() + path + "/"
-	m.server.Page(m.pageURL)
+	m.server.Page("http://" + listener.Addr().String() + path + "/")
 	return http.StripPrefix(path, p), listener, nil
 }
 

@@ -19,7 +19,6 @@ type pool struct {
 	alive   context.Context
 	abandon context.CancelCauseFunc
 	began   time.Time
-	pageURL string          // Only an embedded master knows this.
 	stops   chan sched.Stop // This holds the first request to end the application.
 	pages   page.Server
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bobbin-mr/bobbin/am/internal/history"
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
 	"github.com/bobbin-mr/bobbin/am/internal/server"
-	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
@@ -31,7 +31,8 @@ type session struct {
 	latest     *master
 
 	lastEnd   sched.Finish
-	finishing sync.WaitGroup // This waits for the notifications of jobs that have been reported.
+	only      *history.Record // While the session has run only its first job, this is that job's history.
+	finishing sync.WaitGroup  // This waits for the notifications of jobs that have been reported.
 }
 
 func newSession(own *master) *session {
@@ -56,7 +57,6 @@ func (s *session) Submit(submission *umbilical.Submission) *server.Server {
 	if err != nil {
 		return s.refuse(sched.Failed, err.Error())
 	}
-	m.server.Page(s.pageURL)
 	select {
 	case s.jobs <- m:
 		s.latest = m
@@ -158,7 +158,7 @@ func (s *session) watch(ctx context.Context) {
 
 // recordOutput lets others take the output of a session's job back, if both its client and its master die.
 func (r *runner) recordOutput() error {
-	if !r.job.inSession() || r.job.Temporary {
+	if !r.job.InSession || r.job.Temporary {
 		return nil
 	}
 	data, err := r.job.Encode()
@@ -181,6 +181,9 @@ func (s *session) report(r *runner, v *verdict.Verdict, publishHistory func() st
 	r.status.EndJob(v.Outcome, v.Diagnostics, &v.Counters)
 	r.reportStages()
 	s.pages.Remember(r.status.Job())
+	if s.only = nil; r.job.Job == s.job.Job {
+		s.only = r.historyRecord(v)
+	}
 	publishHistory()
 	awaitNotification := r.tellClient(v, r.diagnose(), r.pageFile())
 	s.finishing.Go(awaitNotification)
@@ -189,5 +192,7 @@ func (s *session) report(r *runner, v *verdict.Verdict, publishHistory func() st
 	s.lastEnd = sched.Finish{Outcome: v.Outcome, Reason: v.Diagnostics}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.counters.values.Add(&counters.Values{Builtin: v.Counters.Builtin})
+	if s.counters.values.Add(&v.Counters); s.counters.check() != nil {
+		s.counters.values.User = nil // The history server would refuse so many.
+	}
 }

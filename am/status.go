@@ -12,7 +12,7 @@ import (
 
 func newStatus(j *job, s *site) *jobstatus.Store {
 	submitted := time.Now()
-	if millis, err := strconv.ParseInt(os.Getenv("APP_SUBMIT_TIME_ENV"), 10, 64); err == nil && s.onCluster() && !j.inSession() {
+	if millis, err := strconv.ParseInt(os.Getenv("APP_SUBMIT_TIME_ENV"), 10, 64); err == nil && s.onCluster() && !j.InSession {
 		submitted = time.UnixMilli(millis)
 	}
 	return jobstatus.New(jobstatus.Job{

@@ -23,7 +23,7 @@ type request[P any] struct {
 func NewQuery[P, T any](name string, build func(*bobbin.Job, P) Rows[T]) *Query[P, T] {
 	s := newStep("Collect")
 	return &Query[P, T]{bobbin.Define(name, func(j *bobbin.Job, r request[P]) error {
-		save(s, build(j, r.Params).node(), r.Dir)
+		save[T](s, build(j, r.Params).node(), r.Dir)
 		return nil
 	})}
 }

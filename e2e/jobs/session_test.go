@@ -49,6 +49,18 @@ func TestJobsOfASessionShareOneApplication(t *testing.T) {
 	}
 }
 
+func TestSessionOfOneJobHasThatJobsHistory(t *testing.T) {
+	s := newSite(t)
+	session, err := s.client().Session(t.Context())
+	cluster.Must(t, err)
+	result, err := histogram.Run(t.Context(), session, paths{s.put("in", "a\n"), session.TempDir()})
+	cluster.Must(t, err)
+	contains(t, s.succeed(s.command("mapred", "job", "-status", result.ID())), "Job state: RUNNING", "Map input records=1")
+	cluster.Must(t, session.Close())
+	s.ended(result.ID(), "SUCCEEDED")
+	contains(t, s.succeed(s.command("mapred", "job", "-status", result.ID())), "Job state: SUCCEEDED", "Number of maps: 1")
+}
+
 // ring links each page to the next two, and so gives all the same rank.
 func ring(pages int) string {
 	var edges strings.Builder
@@ -84,7 +96,7 @@ func TestPageRank(t *testing.T) {
 	s := newSite(t)
 	printed := s.pagerank(s.put("edges", ring(100)), "out", 100, 10)
 	s.ended(printed, "SUCCEEDED")
-	if strings.Count(printed, "Submitted application") != 1 || strings.Count(printed, "\n") > 16 {
+	if strings.Count(printed, "Submitted application") != 1 || strings.Count(printed, "Counters:") != 1 {
 		t.Errorf("ten rounds printed:\n%s", printed)
 	}
 }

@@ -20,15 +20,17 @@ const (
 )
 
 func (s *Service) job(id *pb.JobIdProto) (jobstatus.Job, error) {
-	job := s.Status.Job()
-	if asked := jobID(id); asked != job.ID {
+	job := s.status().Job()
+	asked := jobID(id)
+	if asked != job.ID && asked != job.ID.Session() {
 		return job, fmt.Errorf("this is the ApplicationMaster of %s, not of %s", job.ID, asked)
 	}
+	job.ID = asked
 	return job, nil
 }
 
 func (s *Service) attempt(id *pb.TaskAttemptIdProto) (jobstatus.Attempt, error) {
-	a, found := s.Status.Attempt(attemptID(id))
+	a, found := s.status().Attempt(attemptID(id))
 	if !found {
 		return a, fmt.Errorf("%s has not been started by this ApplicationMaster", attemptID(id))
 	}
@@ -48,11 +50,11 @@ func (s *Service) jobReport(_ string, r *pb.GetJobReportRequestProto) (proto.Mes
 
 func (s *Service) counters(_ string, r *pb.GetCountersRequestProto) (proto.Message, error) {
 	_, err := s.job(r.JobId)
-	return &pb.GetCountersResponseProto{Counters: countersProto(s.Status.Counters())}, err
+	return &pb.GetCountersResponseProto{Counters: countersProto(s.status().Counters())}, err
 }
 
 func (s *Service) taskReport(_ string, r *pb.GetTaskReportRequestProto) (proto.Message, error) {
-	t, found := s.Status.Task(taskID(r.TaskId))
+	t, found := s.status().Task(taskID(r.TaskId))
 	if !found {
 		return nil, fmt.Errorf("the job has no %s", taskID(r.TaskId))
 	}
@@ -67,7 +69,7 @@ func (s *Service) taskReports(_ string, r *pb.GetTaskReportsRequestProto) (proto
 	defer s.reporting.Unlock()
 	// Encoded reports take a tenth of the memory, and go out as they are.
 	var encoded []byte
-	for t := range s.Status.Tasks(kindOf(r.GetTaskType())) {
+	for t := range s.status().Tasks(kindOf(r.GetTaskType())) {
 		one := &pb.GetTaskReportsResponseProto{TaskReports: []*pb.TaskReportProto{taskReport(t, len(encoded) < maxReportBytes)}}
 		var err error
 		if encoded, err = (proto.MarshalOptions{}).MarshalAppend(encoded, one); err != nil {
@@ -90,7 +92,7 @@ func (s *Service) attemptReport(_ string, r *pb.GetTaskAttemptReportRequestProto
 func (s *Service) events(_ string, r *pb.GetTaskAttemptCompletionEventsRequestProto) (proto.Message, error) {
 	_, err := s.job(r.JobId)
 	reply, from := &pb.GetTaskAttemptCompletionEventsResponseProto{}, max(int(r.GetFromEventId()), 0)
-	for i, a := range s.Status.Ended(from, min(int(r.GetMaxEvents()), maxEvents)) {
+	for i, a := range s.status().Ended(from, min(int(r.GetMaxEvents()), maxEvents)) {
 		reply.CompletionEvents = append(reply.CompletionEvents, completionEvent(a, from+i))
 	}
 	return reply, err
@@ -129,7 +131,7 @@ func (s *Service) stopAttempt(user string, id *pb.TaskAttemptIdProto, outcome sc
 	}
 	s.Step(sched.StopAttempt{Attempt: a.ID, Outcome: outcome, Reason: fmt.Sprintf("%s by %s", outcome, cmp.Or(user, "a client"))})
 	// The client would print "Killed task" of an attempt that had succeeded.
-	if a, _ = s.Status.Attempt(a.ID); a.State == jobstatus.Succeeded {
+	if a, _ = s.status().Attempt(a.ID); a.State == jobstatus.Succeeded {
 		return fmt.Errorf("%s has succeeded already", a.ID)
 	}
 	return nil

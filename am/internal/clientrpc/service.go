@@ -22,6 +22,7 @@ const protocol = "org.apache.hadoop.mapreduce.v2.api.MRClientProtocolPB"
 // Service serves one job. Its exported fields must be set before the first connection.
 type Service struct {
 	Status    *jobstatus.Store
+	Latest    func() *jobstatus.Store // A session answers for its latest job until it has ended itself.
 	ACL       *acl.Policy
 	Step      func(sched.Event)
 	ShortName func(principal string) (string, error)
@@ -33,6 +34,13 @@ type Service struct {
 	called      atomic.Bool
 	connections atomic.Int64
 	reporting   sync.Mutex
+}
+
+func (s *Service) status() *jobstatus.Store {
+	if s.Latest == nil || s.reported.Load() {
+		return s.Status
+	}
+	return s.Latest()
 }
 
 // Serve answers one connection.

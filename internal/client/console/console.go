@@ -46,6 +46,9 @@ func (c *Console) ForJob(kind string) *Console {
 	return &Console{stream: c.stream, said: c.said, brief: !c.IsNew("job " + kind)}
 }
 
+// Brief returns the same console without details.
+func (c *Console) Brief() *Console { return &Console{stream: c.stream, said: c.said, brief: true} }
+
 // IsBrief reports whether the console leaves details out.
 func (c *Console) IsBrief() bool { return c.brief }
 

@@ -96,7 +96,7 @@ func (c *Client) ask(ctx context.Context, r yarnrpc.Report, method string, reque
 // askAbout is ask for a job that may end meanwhile, or that only the history server remembers.
 func (c *Client) askAbout(ctx context.Context, job ids.Job, method string, request, reply proto.Message) (err error) {
 	for first := true; ; first = false {
-		r, reportErr := c.rm.Report(ctx, yarnrpc.ApplicationID(job))
+		r, reportErr := c.rm.Report(ctx, yarnrpc.ApplicationID(job.Session()))
 		switch {
 		case errors.Is(reportErr, yarnrpc.ErrUnknownApplication):
 			r.State = yarnrpc.StateFinished

@@ -62,7 +62,7 @@ func (c *Client) openLog(ctx context.Context, job ids.Job, at containerReport, s
 	if id == nil || at.GetNodeManagerHttpPort() <= 0 {
 		return nil, fmt.Errorf("%s has no record of the container", job)
 	}
-	attempt := yarnrpc.AttemptID{App: yarnrpc.ApplicationID(job), Seq: id.GetAppAttemptId().GetAttemptId()}
+	attempt := yarnrpc.AttemptID{App: yarnrpc.ApplicationID(job.Session()), Seq: id.GetAppAttemptId().GetAttemptId()}
 	container := yarnrpc.ContainerID{Attempt: attempt, Seq: id.GetId()}.String()
 	node := url.URL{Scheme: yarnsite.WebScheme(c.conf), Path: "/"}
 	node.Host = net.JoinHostPort(at.GetNodeManagerHost(), strconv.Itoa(int(at.GetNodeManagerHttpPort())))

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/job/cache"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
+	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
 const tokenFile = "container_tokens"
@@ -35,11 +37,15 @@ type embedded struct {
 
 func (s *submission) launchEmbedded(ctx context.Context) (_ host, err error) {
 	e := &embedded{submission: s, exited: make(chan struct{})}
-	if e.dir, err = makeScratchDir(s.conf.Reader().String("bobbin.embedded.dir", os.TempDir())); err != nil {
-		return nil, fmt.Errorf("%w; set bobbin.embedded.dir to a directory for the job's scratch files", err)
+	if !s.manifest.Session { // A session has had these since it was opened.
+		err = s.nameEmbedded()
 	}
-	s.manifest.Job = ids.RandomJob()
-	s.manifest.Dir = "file:" + e.dir
+	if _, _, e.dir = fs.Split(s.manifest.Dir); err == nil {
+		err = os.Mkdir(e.dir, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, chooseScratchDir)
+	}
 	err = e.writeStagingDir(ctx)
 	if e.dropTokens = e.keepTokens(); err == nil {
 		err = e.start()
@@ -51,15 +57,16 @@ func (s *submission) launchEmbedded(ctx context.Context) (_ host, err error) {
 	return e, nil
 }
 
-func makeScratchDir(parent string) (string, error) {
-	parent, err := filepath.Abs(parent)
-	if err != nil {
-		return "", err
+const chooseScratchDir = "set bobbin.embedded.dir to a directory for the job's scratch files"
+
+// nameEmbedded chooses the job's id and its directory, which it does not make.
+func (s *submission) nameEmbedded() error {
+	parent, err := filepath.Abs(s.conf.Reader().String("bobbin.embedded.dir", os.TempDir()))
+	if err == nil && strings.Contains(parent, ",") {
+		err = fmt.Errorf("%s has a comma, which separates local directories", parent)
 	}
-	if strings.Contains(parent, ",") {
-		return "", fmt.Errorf("%s has a comma, which separates local directories", parent)
-	}
-	return os.MkdirTemp(parent, "bobbin-")
+	s.manifest.Job, s.manifest.Dir = ids.RandomJob(), "file:"+filepath.Join(parent, "bobbin-"+strings.ToLower(rand.Text()[:12]))
+	return err
 }
 
 // keepTokens renews the job's delegation tokens until drop is called, which cancels them.

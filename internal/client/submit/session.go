@@ -6,8 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,8 +13,6 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
-	"github.com/bobbin-mr/bobbin/internal/job/graph"
-	"github.com/bobbin-mr/bobbin/internal/job/jobtls"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
@@ -25,9 +21,14 @@ import (
 // A Session is one master that runs many jobs, in turn. It is staged, started and followed as a job with no tasks.
 type Session struct {
 	*submission
-	host host
-	tls  *tls.Config
-	own  *Job
+	dir string
+	own *Job
+
+	launching sync.Once
+	launched  chan struct{} // This is closed when the next three are set.
+	launchErr error
+	host      host
+	tls       *tls.Config
 
 	decided  chan struct{} // This is closed once the master has been reached, or never will be.
 	deciding sync.Once
@@ -44,57 +45,27 @@ type Session struct {
 	tidying sync.WaitGroup
 }
 
-// OpenSession submits a session, and does not wait for its master. The request's job is not used.
-func OpenSession(ctx context.Context, r Request) (_ *Session, err error) {
-	c := r.Conf.Clone()
-	s := &Session{
-		submission: &submission{given: r.Conf, conf: c, user: r.User, fs: fs.New(c, r.User), console: r.Console},
-		decided:    make(chan struct{}), changed: make(chan struct{}), last: make(chan struct{}),
-		running: map[*Job]bool{},
-	}
-	close(s.last)
-	defer func() {
-		if err != nil {
-			s.releaseKey()
-			s.fs.Close()
-		}
-	}()
-	reader, launch := c.Reader(), s.launchEmbedded
-	yarn := reader.OneOf("mapreduce.framework.name", "local", "local", "yarn") == "yarn"
-	if yarn {
-		launch = s.launchOnYARN
-	}
-	if reader.Bool(DetachSetting, false) {
-		reader.Reject(DetachSetting, noDetachedSession)
-	}
-	if s.settings, err = checkSettings(c, nil); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(reader.Err(), ctx.Err(), s.resolveCache(ctx, r.Files, r.Archives), s.fixWorkingDir()); err != nil {
-		return nil, err
-	}
-	if err := s.claimKey(ctx, r.Run, yarn); err != nil {
-		return nil, err
-	}
-	c.Set("mapreduce.job.name", c.Get("mapreduce.job.name", filepath.Base(os.Args[0])))
-	s.manifest, s.credentials = staging.Manifest{Session: true, Graph: graph.Simple(0, 0)}, newCredentials(s.user)
-	if s.tls, err = jobtls.Config(s.credentials.Secrets[umbilical.JobSecret]); err != nil {
-		return nil, err
-	}
-	if s.host, err = launch(ctx); err != nil {
-		return nil, err
-	}
-	var closing <-chan struct{}
-	s.own, closing = newJob(s.manifest.Job)
-	go s.yieldToLaterRuns(s.own)
-	go s.seeThrough(closing)
-	return s, nil
-}
+var errClosed = errors.New("the session has been closed")
 
 const noDetachedSession = "cannot be used in a session, which ends with its client"
 
-// seeThrough keeps a connection to the master, which shows that this process is alive.
 func (s *Session) seeThrough(closing <-chan struct{}) {
+	select {
+	case <-s.launched:
+	case <-closing:
+		s.launching.Do(func() { s.launchErr = errClosed })
+	}
+	var lost error
+	if s.launchErr == nil {
+		lost = s.follow(closing)
+	}
+	s.releaseKey()
+	s.fs.Close()
+	s.own.finish(umbilical.Report{Outcome: umbilical.Succeeded}, lost) // Each job has reported its own failure.
+}
+
+// follow keeps a connection to the master, which shows that this process is alive.
+func (s *Session) follow(closing <-chan struct{}) error {
 	announce := sync.OnceFunc(func() { close(s.decided) })
 	f := &follower{job: s.own, host: s.host, tls: s.tls, sighted: s.note, reached: func() { s.deciding.Do(announce) }}
 	f.display = newDisplay(s.console, s.own.ID, &s.manifest.Graph, true)
@@ -110,9 +81,7 @@ func (s *Session) seeThrough(closing <-chan struct{}) {
 	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
 	defer cancel()
 	s.host.release(ctx, &final, fromMaster || lost != nil)
-	s.releaseKey()
-	s.fs.Close()
-	s.own.finish(umbilical.Report{Outcome: umbilical.Succeeded}, lost) // Each job has reported its own failure.
+	return lost
 }
 
 // detectFirewall ends a master that YARN says is running, but that does not answer.
@@ -165,7 +134,7 @@ func (s *Session) TempDir() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.dirs++
-	return fs.Join(s.manifest.Dir, staging.TempDir, strconv.Itoa(s.dirs))
+	return fs.Join(s.dir, staging.TempDir, strconv.Itoa(s.dirs))
 }
 
 // Close kills the jobs that have not ended, and returns when the master and the staging directory have gone.
@@ -186,7 +155,7 @@ func (s *Session) Close() error {
 func (s *Session) checkOpen() error {
 	switch {
 	case s.closed:
-		return errors.New("the session has been closed")
+		return errClosed
 	case s.seen.final != nil && !s.alone.Load():
 		return errors.Join(errors.New(s.whyEnded(s.seen.final)), s.seen.err)
 	case s.jobs == ids.SessionJobs:

@@ -22,7 +22,7 @@ type inSession struct {
 
 // start queues a job that has passed the client's checks, once the session has a master.
 func (s *Session) start(ctx context.Context, r Request, job *submission, linesOnly bool) (*Job, error) {
-	if err := s.admit(job); err != nil {
+	if err := s.admit(ctx, job); err != nil {
 		return nil, err
 	}
 	select {
@@ -41,10 +41,10 @@ func (s *Session) start(ctx context.Context, r Request, job *submission, linesOn
 	}
 	s.jobs++
 	m := &job.manifest
-	m.Job, m.Racks, m.Cache = s.manifest.Job.InSession(s.jobs), s.manifest.Racks, s.manifest.Cache
-	m.Dir = fs.Join(s.manifest.Dir, staging.JobsDir, m.Job.String())
-	if user, ok := s.conf.Lookup("mapreduce.job.user.name"); ok {
-		job.conf.Set("mapreduce.job.user.name", user)
+	m.Job, m.InSession, m.Racks = s.manifest.Job.InSession(s.jobs), true, s.manifest.Racks
+	m.Dir = fs.Join(s.dir, staging.JobsDir, m.Job.String())
+	for _, entry := range job.cache {
+		m.Cache = append(m.Cache, staging.Resource{Name: entry.Name})
 	}
 	started, killed := newJob(m.Job)
 	job.describe(started)

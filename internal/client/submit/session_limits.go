@@ -2,51 +2,92 @@ package submit
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/job/cache"
+	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
-// sessionSettings shape the application, its master or its containers, so no job of a session can change them.
-// Each stands for all the settings whose names begin so.
-var sessionSettings = []string{
-	"bobbin.embedded.", KeySetting, "bobbin.kerberos.", "bobbin.session.", "bobbin.shuffle",
-	"hadoop.rpc.protection", "hadoop.security.authentication",
-	"mapreduce.am.max-attempts", "mapreduce.framework.name", "mapreduce.shuffle.ssl.enabled",
-	"mapreduce.job.acl-", "mapreduce.job.complete.cancel.delegation.tokens", "mapreduce.job.hdfs-servers",
-	"mapreduce.job.priority", "mapreduce.job.queuename", "mapreduce.job.send-token-conf", "mapreduce.job.tags",
-	"mapreduce.job.node-label-expression", "mapreduce.job.am.node-label-expression",
-	"mapreduce.map.node-label-expression", "mapreduce.reduce.node-label-expression",
-	"mapreduce.map.resource.", "mapreduce.reduce.resource.",
-	"yarn.app.mapreduce.am.", "yarn.resourcemanager.",
-}
+// Each name in these two lists stands for all the settings whose names begin so.
+var (
+	// clientSettings are used as soon as a session is opened, so no job can change them.
+	clientSettings = []string{
+		"bobbin.embedded.dir", KeySetting, "bobbin.kerberos.", "hadoop.security.authentication", "mapreduce.framework.name",
+		stagingSetting, "yarn.resourcemanager.",
+	}
+	// applicationSettings shape the application, its master or its containers, so only the first job can change them.
+	applicationSettings = []string{
+		"bobbin.embedded.workers", "bobbin.session.", "bobbin.shuffle", "hadoop.rpc.protection", "mapreduce.shuffle.ssl.enabled",
+		"mapreduce.job.acl-", "mapreduce.job.complete.cancel.delegation.tokens", "mapreduce.job.hdfs-servers",
+		"mapreduce.job.priority", "mapreduce.job.queuename", "mapreduce.job.send-token-conf", "mapreduce.job.tags",
+		"mapreduce.job.node-label-expression", "mapreduce.job.am.node-label-expression",
+		"mapreduce.map.node-label-expression", "mapreduce.reduce.node-label-expression",
+		"mapreduce.map.resource.", "mapreduce.reduce.resource.", "mapreduce.am.max-attempts", "yarn.app.mapreduce.am.",
+	}
+)
 
 const giveItToTheClient = "give it to the client that opens the session, or run this job outside the session"
 
-// admit refuses a job that needs something which the session was not started with.
-func (s *Session) admit(job *submission) error {
-	if y, ok := s.host.(*onYARN); ok {
-		if err := job.checkSizes(y.largest); err != nil {
+// admit starts the master for the first job, and refuses a later one that needs something which that did not.
+func (s *Session) admit(ctx context.Context, job *submission) error {
+	for name := range differences(job.conf, s.given, clientSettings) {
+		return fixedSetting(name)
+	}
+	if plan.OnYARN(job.conf.Reader()) {
+		user, err := s.user.Name()
+		if err = cmp.Or(err, job.checkSizes(s.largest)); err != nil {
 			return err
 		}
+		job.conf.Set("mapreduce.job.user.name", user)
 	}
-	return cmp.Or(s.checkSameSettings(job), s.checkSameFiles(job), s.checkTokens(job))
+	first := false
+	s.launching.Do(func() {
+		defer close(s.launched)
+		first, s.launchErr = true, s.launch(ctx, job)
+	})
+	switch {
+	case first || errors.Is(s.launchErr, errClosed):
+		return s.launchErr
+	case s.launchErr != nil:
+		return fmt.Errorf("the session could not be started: %w", s.launchErr)
+	}
+	return cmp.Or(s.shareSettings(job), s.checkSameFiles(job), s.checkTokens(job))
 }
 
-func (s *Session) checkSameSettings(job *submission) error {
-	for _, c := range []*conf.Conf{job.conf, s.given} {
-		for name := range c.All() {
-			if !slices.ContainsFunc(sessionSettings, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-				continue
+// differences yields the names of the listed settings for which a and b have different values.
+func differences(a, b *conf.Conf, list []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, c := range []*conf.Conf{a, b} {
+			for name := range c.All() {
+				listed := slices.ContainsFunc(list, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+				if listed && a.Get(name, "") != b.Get(name, "") && !yield(name) {
+					return
+				}
 			}
-			if job.conf.Get(name, "") != s.given.Get(name, "") {
-				return fmt.Errorf("the job changes %s, which is fixed for a whole session; %s", name, giveItToTheClient)
+		}
+	}
+}
+
+func fixedSetting(name string) error {
+	return fmt.Errorf("the job needs another value of %s, which is fixed for a whole session; %s", name, giveItToTheClient)
+}
+
+// shareSettings gives a job what the first job chose, unless this job or its user has asked for something else.
+func (s *Session) shareSettings(job *submission) error {
+	for _, name := range slices.Collect(differences(job.conf, s.conf, applicationSettings)) {
+		if chosen := s.conf.Get(name, ""); job.conf.Get(name, "") != chosen {
+			if job.conf.Reader().Asked(name) {
+				return fixedSetting(name)
 			}
+			job.conf.Set(name, chosen)
 		}
 	}
 	own, wanted := s.settings.Runtimes, job.settings.Runtimes

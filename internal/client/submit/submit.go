@@ -55,6 +55,8 @@ type submission struct {
 	manifest    staging.Manifest
 	credentials ipc.Credentials
 	key         key
+	largest     yarnrpc.Resource // This is the cluster's largest container, once the job has its id.
+	firstPaths  []string         // A session has the paths of its first job here.
 }
 
 // tidyTimeout bounds the clean-up that goes on after the caller has cancelled.
@@ -269,7 +271,7 @@ func (s *submission) addTokens(ctx context.Context, renewer string, extra ...str
 // paths returns at least one path in each file system that the job's tasks use.
 func (s *submission) paths() []string {
 	roots := map[string]bool{} // a job may have a million splits
-	paths := s.manifest.Output.Paths()
+	paths := slices.Concat(s.firstPaths, s.manifest.Output.Paths())
 	for _, part := range s.splits {
 		if scheme, authority, _ := fs.Split(part.Path); scheme == "viewfs" || scheme == "hdfs" && !roots[authority] {
 			roots[authority] = true

@@ -23,7 +23,6 @@ type onYARN struct {
 	*submission
 	rm      *yarnrpc.Client
 	id      yarnrpc.ApplicationID
-	largest yarnrpc.Resource
 	started atomic.Bool // a master has been seen running
 }
 
@@ -81,7 +80,9 @@ func (y *onYARN) submit(ctx context.Context) error {
 
 // reserve gets the job's id and the cluster's shape, and returns how many replicas the staged files should have.
 func (y *onYARN) reserve(ctx context.Context) (replication int, err error) {
-	if y.id, y.largest, err = y.rm.NewApplication(ctx); err != nil {
+	if y.manifest.Session {
+		y.id = yarnrpc.ApplicationID(y.manifest.Job)
+	} else if y.id, y.largest, err = y.rm.NewApplication(ctx); err != nil {
 		return 0, err
 	}
 	if err := y.checkSizes(y.largest); err != nil {
@@ -101,21 +102,30 @@ func (y *onYARN) reserve(ctx context.Context) (replication int, err error) {
 
 // authorise finds the staging directory, and gathers the tokens that the job's containers will need.
 func (y *onYARN) authorise(ctx context.Context) error {
-	user, err := y.user.Name()
-	if err != nil {
-		return err
+	if y.manifest.Dir == "" { // A session has had its directory since it was opened.
+		if err := y.findStagingDir(ctx); err != nil {
+			return err
+		}
 	}
-	root, err := y.stagingRoot(ctx, user)
-	if err != nil {
-		return err
-	}
-	y.conf.Set("mapreduce.job.user.name", user)
-	y.manifest.Dir = fs.Join(root, y.manifest.Job.String())
 	renewer, err := yarnsite.Renewer(y.conf, y.user)
 	if err != nil {
 		return err
 	}
-	return y.addTokens(ctx, renewer, append(y.sitePaths(), root)...)
+	return y.addTokens(ctx, renewer, append(y.sitePaths(), fs.Dir(y.manifest.Dir))...)
+}
+
+func (s *submission) findStagingDir(ctx context.Context) error {
+	user, err := s.user.Name()
+	if err != nil {
+		return err
+	}
+	root, err := s.stagingRoot(ctx, user)
+	if err != nil {
+		return err
+	}
+	s.conf.Set("mapreduce.job.user.name", user)
+	s.manifest.Dir = fs.Join(root, s.manifest.Job.String())
+	return nil
 }
 
 // sitePaths are the places, other than the job's data, that its containers and their nodes may write to.

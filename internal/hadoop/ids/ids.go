@@ -21,9 +21,13 @@ func RandomJob() Job { return Job{Cluster: time.Now().UnixMilli(), Seq: 1 + rand
 // SessionJobs is how many jobs a session can number.
 const SessionJobs = 99_999
 
-// InSession names the nth job of the session j, by five more digits on its Cluster. So no other job has that id.
+// InSession names the nth job of the session j. The first has the session's id, so that a session of one job looks like
+// any job. The others have five more digits in their Cluster, so no other job has their ids.
 func (j Job) InSession(n int) Job {
-	return Job{Cluster: j.Cluster*(SessionJobs+1) + int64(n), Seq: j.Seq}
+	if n > 1 {
+		j.Cluster = j.Cluster*(SessionJobs+1) + int64(n)
+	}
+	return j
 }
 
 // Session returns the id of the session that j runs in, or else j. Its numbers are those of the application.

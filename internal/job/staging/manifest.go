@@ -43,6 +43,7 @@ type Manifest struct {
 
 	HasExternals bool   `json:",omitempty"` // The output is partly outside the file system.
 	Session      bool   `json:",omitempty"` // The job has no tasks, and stands for a session.
+	InSession    bool   `json:",omitempty"` // The job was sent to a session.
 	Temporary    bool   `json:",omitempty"` // The job's output directories are all new, and inside its session's.
 	FromJava     bool   `json:",omitempty"` // Hadoop's own client submitted the job.
 	Refusal      string `json:",omitempty"` // This says why such a job cannot run, if it cannot.
