@@ -89,7 +89,7 @@ func TestASessionPrintsOneLineForEachRound(t *testing.T) {
 	}
 	noError(t, s.Close())
 	said := progress.String()
-	matches(t, said, `Bytes Written=\d+\n(.* completed successfully in .*: two counts\n){4}$`)
+	matches(t, said, `words=\d+\n(.* completed successfully in .*: two counts\n){4}$`)
 	for _, once := range []string{"the nearest is", "url to track", "Stages: 3", "Counters: "} {
 		if strings.Count(said, once) != 1 {
 			t.Errorf("%q is not said once in:\n%s", once, said)

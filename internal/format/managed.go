@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
@@ -69,6 +70,9 @@ func (l *lister) refuseManagedTable(ctx context.Context, entries []fs.Info) erro
 func (l *lister) refuseManagedParents(ctx context.Context, named []fs.Info) error {
 	logs := map[string]bool{}
 	for _, entry := range named {
+		if plan.IsTemporary(entry.Path) {
+			continue
+		}
 		for child := entry.Path; fs.Dir(child) != child; child = fs.Dir(child) {
 			if err := refuseHiveWrite(child); err != nil && (entry.IsDir || child != entry.Path) {
 				return err

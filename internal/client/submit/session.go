@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
-	"github.com/bobbin-mr/bobbin/internal/job/staging"
+	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
@@ -134,7 +134,7 @@ func (s *Session) TempDir() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.dirs++
-	return fs.Join(s.dir, staging.TempDir, strconv.Itoa(s.dirs))
+	return fs.Join(s.dir, plan.TempDir, strconv.Itoa(s.dirs))
 }
 
 // Close kills the jobs that have not ended, and returns when the master and the staging directory have gone.

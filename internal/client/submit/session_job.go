@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/job/staging"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
 	"github.com/bobbin-mr/bobbin/internal/storage/commit"
@@ -118,7 +119,7 @@ func (h *inSession) isTemporary() bool {
 	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
 	defer cancel()
 	return !h.manifest.HasExternals && !slices.ContainsFunc(h.manifest.Output.Dirs, func(dir commit.Dir) bool {
-		if !strings.HasPrefix(dir.Path, fs.Join(h.session.manifest.Dir, staging.TempDir)+"/") {
+		if !strings.HasPrefix(dir.Path, fs.Join(h.session.manifest.Dir, plan.TempDir)+"/") {
 			return true
 		}
 		_, err := h.fs.Stat(ctx, dir.Path)

@@ -50,15 +50,25 @@ func (e *Env) ClaimOutput(ctx context.Context, dir string, mode commit.Mode) err
 	if _, _, claimed := e.OutputDirOf(dir); claimed {
 		return nil
 	}
+	if err := e.checkStorage(ctx, dir); err != nil {
+		return err
+	}
+	e.claims = slices.DeleteFunc(e.claims, func(other commit.Dir) bool { return strings.HasPrefix(other.Path, dir+"/") })
+	e.claims = append(e.claims, commit.Dir{Path: dir, Mode: mode, Existed: info.IsDir})
+	e.OutputDirs = commit.Output{Dirs: e.claims}.Paths()
+	return nil
+}
+
+func (e *Env) checkStorage(ctx context.Context, dir string) error {
+	if IsTemporary(dir) {
+		return nil
+	}
 	if err := e.FS.CheckKey(ctx, dir); err != nil {
 		return fmt.Errorf("output directory %w", err)
 	}
 	if e.FS.ErasureCoded(ctx, dir) {
 		e.Warn(dir + " is in an erasure-coded directory, but its files will be written as replicated ones (dfs.replication)")
 	}
-	e.claims = slices.DeleteFunc(e.claims, func(other commit.Dir) bool { return strings.HasPrefix(other.Path, dir+"/") })
-	e.claims = append(e.claims, commit.Dir{Path: dir, Mode: mode, Existed: info.IsDir})
-	e.OutputDirs = commit.Output{Dirs: e.claims}.Paths()
 	return nil
 }
 

@@ -9,11 +9,8 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
-// A session's staging directory holds these two.
-const (
-	JobsDir = "session.jobs" // Each job has a staging directory in here, until its client has heard of its end.
-	TempDir = "session.temp" // The jobs pass data to each other in here.
-)
+// JobsDir is inside a session's staging directory. Each job has its own in here, until its client has heard of its end.
+const JobsDir = "session.jobs"
 
 // EndSessionJobs finishes or takes back the output of each job that is left in a session's directory.
 // The rank is as for Manifest.Committer.
