@@ -27,6 +27,7 @@ type Env struct {
 	guard      *split.Guard
 	path       string
 	offset     int64
+	batched    int64 // So many records have come in batches, beyond one for each, and have not been counted yet.
 	bytesRead  atomic.Int64
 }
 

@@ -118,6 +118,7 @@ func (r *splitReader[K, V]) all(yield func(K, V) bool) {
 
 func (r *splitReader[K, V]) publish() {
 	a, bytesRead := r.task.attempt, r.task.input.bytesRead.Load()
+	r.records, r.task.input.batched = r.records+r.task.input.batched, 0
 	a.Counters.Add(counters.MapInputRecords, r.records)
 	a.Counters.Add(counters.InputBytesRead, bytesRead-r.publishedBytes)
 	r.records, r.published, r.publishedBytes = 0, r.published+r.records, bytesRead

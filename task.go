@@ -63,6 +63,13 @@ func (t *Task) Position() (path string, offset int64) {
 	return t.input.path, t.input.offset
 }
 
+// SetPosition is for a mapper that reads ahead. It names the record that [Task.Skip] and a failure are to speak of.
+func (t *Task) SetPosition(path string, offset int64) {
+	if t.input != nil {
+		t.input.At(path, offset)
+	}
+}
+
 // Progress says that the task is not stuck. Reading and emitting do so too, so it is needed only
 // during other work that may outlast mapreduce.task.timeout.
 func (t *Task) Progress() { t.attempt.Advance() }

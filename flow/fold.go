@@ -60,11 +60,11 @@ func (r Rows[T]) Count() Rows[int64] {
 		to.Reducers = 1
 		n.end(s, to, func(t *task, rows producer) {
 			var count int64
-			rows(func(row) { count++ })
+			rows(func(in batch) { count += int64(len(in)) })
 			t.emit(nil, rowcodec.AppendInt(nil, count))
 		})
 	}
-	return Rows[int64]{n.shuffled(s, reflect.TypeFor[int64](), sized(1), write, func(_ *task, groups groups, next func(row)) {
+	return Rows[int64]{n.shuffled(s, reflect.TypeFor[int64](), sized(1), write, func(_ *task, groups groups, out *gatherer) {
 		var count int64
 		for _, values := range groups {
 			for value := range values.All() {
@@ -72,7 +72,7 @@ func (r Rows[T]) Count() Rows[int64] {
 				count += part
 			}
 		}
-		next(row(&count))
+		emitter[int64](out)(count)
 	})}
 }
 
@@ -84,26 +84,29 @@ func (r Rows[T]) Distinct() Rows[T] {
 		return Rows[T]{by.top(s, 1, nil)}
 	}
 	return Rows[T]{by.shuffled(s, by.rowType, by.size.folded(), func(to *shuffle) {
-		by.end(s, to, func(t *task, rows producer) { by.distinctKeys(t, rows, func(key []byte) { t.emit(key, nil) }) })
-	}, func(_ *task, groups groups, next func(row)) {
-		out := cell{codec: by.codec, at: row(new(T))}
+		by.end(s, to, func(t *task, rows producer) {
+			by.distinctKeys(t, s, rows, func(key []byte, _ bool) { t.emit(key, nil) })
+		})
+	}, func(_ *task, groups groups, out *gatherer) {
 		for key := range groups {
-			next(out.load(key))
+			cell{codec: by.codec}.give(out, key)
 		}
 	})}
 }
 
 // distinctKeys passes on each row's key, unless it remembers having done so.
-func (k keyed) distinctKeys(t *task, rows producer, emit func(key []byte)) {
-	seen, b, key := newKeySet(), budget{memory: t.Memory()}, newKeyRoom()
-	rows(func(in row) {
-		k.codec.Null = false
-		key = k.appendKey(t, key[:0], in)
-		b.rows++
-		if _, fresh := seen.add(key); fresh {
-			if emit(key); seen.isFull(0, b.memory) {
-				b.spent(seen)
+func (k keyed) distinctKeys(t *task, s *step, rows producer, emit func(key []byte, null bool)) {
+	seen := newKeySet(t.Memory())
+	k.each(t, s.onRow(k.rowType), rows, func(_ batch, keys *keyBatch) {
+		fresh := int32(len(seen.keys))
+		for i, number := range seen.add(keys) {
+			if t.i = i; number == fresh {
+				emit(keys.key(i), keys.null[i])
+				fresh++
 			}
+		}
+		if seen.isFull(0) {
+			seen.clear()
 		}
 	})
 }
@@ -114,21 +117,19 @@ func fold[K, T, A any](s *step, by keyed, lift func(T) A, merge func(a, b A) A) 
 		by.end(s, to, func(t *task, rows producer) { foldRows(t, s, by, codec, rows, lift, merge) })
 	}
 	d := s.onKey(by.keyType)
-	return by.shuffled(s, reflect.TypeFor[Pair[K, A]](), by.size.folded(), write, func(t *task, groups groups, next func(row)) {
-		var (
-			out  Pair[K, A]
-			part A
-		)
+	return by.shuffled(s, reflect.TypeFor[Pair[K, A]](), by.size.folded(), write, func(t *task, groups groups, out *gatherer) {
+		var part A
 		groups(func(key []byte, values *values) bool {
-			by.codec.Decode(key, row(&out.Key))
-			t.begin(d, row(&out.Key))
+			pair := (*Pair[K, A])(out.room())
+			by.codec.Decode(key, row(&pair.Key))
+			t.beginOne(d, row(&pair.Key))
 			value, _ := values.Next()
-			codec.Decode(value, row(&out.Value))
+			codec.Decode(value, row(&pair.Value))
 			for value, ok := values.Next(); ok; value, ok = values.Next() {
 				codec.Decode(value, row(&part))
-				out.Value = merge(out.Value, part)
+				pair.Value = merge(pair.Value, part)
 			}
-			next(row(&out))
+			out.add(noOffset)
 			return true
 		})
 	})
@@ -137,39 +138,47 @@ func fold[K, T, A any](s *step, by keyed, lift func(T) A, merge func(a, b A) A) 
 // foldRows folds a task's own rows for as long as memory lasts, and writes the results to the shuffle.
 func foldRows[T, A any](t *task, s *step, by keyed, codec *rowcodec.Codec, rows producer, lift func(T) A, merge func(a, b A) A) {
 	var (
-		keys, b    = newKeySet(), budget{memory: t.Memory()}
+		set        = newKeySet(t.Memory())
 		values     []A
-		copied     A
-		key, value = newKeyRoom(), []byte(nil)
+		lifted     = make([]A, mostRows)
+		key, value []byte
 		d          = s.onRow(by.rowType)
+		size       = int(unsafe.Sizeof(lifted[0]))
 	)
 	flush := func() {
 		t.begin(d, nil)
 		for i := range values {
-			key, value = keys.appendKey(key[:0], i), codec.Append(value[:0], row(&values[i]))
+			key, value = set.appendKey(key[:0], i), codec.Append(value[:0], row(&values[i]))
 			t.emit(key, value)
 		}
 		clear(values)
 		values, codec.Allocated = values[:0], 0
-		b.spent(keys)
+		set.clear()
 	}
-	rows(func(in row) {
-		key = by.appendKey(t, key[:0], in)
-		t.begin(d, in)
-		lifted := lift(*(*T)(in))
-		if !codec.Plain { // The copy shares nothing with the row, so merge may change it, and its size is counted.
-			copied = lifted
-			value = codec.Append(value[:0], row(&copied))
-			codec.Decode(value, row(&copied))
-			lifted = copied
+	by.each(t, d, rows, func(in batch, keys *keyBatch) {
+		numbers := set.add(keys)
+		if len(set.slots) > cachedSlots && len(values) > 0 && size > 0 {
+			for _, number := range numbers {
+				set.touched += uint64(*(*byte)(row(&values[min(int(number), len(values)-1)])))
+			}
 		}
-		b.rows++
-		if i, fresh := keys.add(key); fresh {
-			values = append(values, lifted)
-		} else if values[i] = merge(values[i], lifted); codec.Plain {
-			return
+		for i := range in {
+			t.i = i
+			if lifted[i] = lift(*(*T)(in[i].row)); !codec.Plain {
+				// The copy shares nothing with the row, so merge may change it, and its size is counted.
+				value = codec.Append(value[:0], row(&lifted[i]))
+				codec.Decode(value, row(&lifted[i]))
+			}
 		}
-		if keys.isFull(len(values)*int(unsafe.Sizeof(lifted))+codec.Allocated, b.memory) {
+		all := values
+		for i, number := range numbers {
+			if t.i = i; int(number) < len(all) {
+				all[number] = merge(all[number], lifted[i])
+			} else {
+				all = append(all, lifted[i])
+			}
+		}
+		if values = all; set.isFull(len(values)*size + codec.Allocated) {
 			flush()
 		}
 	})

@@ -5,8 +5,6 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/bobbin-mr/bobbin"
 )
 
@@ -50,15 +48,28 @@ func newIndex(t *bobbin.Task, records iter.Seq2[[]byte, []byte], suffix int) (*i
 		x.chunks[n-1] = append(binary.AppendUvarint(chunk, uint64(len(value))), value...)
 	}
 	x.slots, x.filter = make([]uint32, 2*keys+1), make([]uint64, keys/4+1)
+	var (
+		hashes []uint64
+		places []uint32
+		padded = make([]byte, 0, mostPacked+1)
+	)
 	for i, chunk := range x.chunks {
-		t.Progress()
+		hashes, places = hashes[:0], places[:0]
 		for rest := chunk; len(rest) > 0; {
 			place := uint32(i<<chunkBits + len(chunk) - len(rest))
 			var key []byte
-			if key, _, rest = cutEntry(rest); key != nil {
-				x.insert(xxhash.Sum64(key), place)
+			if key, _, rest = cutEntry(rest); key == nil {
+				continue
 			}
+			if cap(key) <= mostPacked {
+				key = append(padded, key...)
+			}
+			hashes, places = append(hashes, pack(key).hash()), append(places, place)
 		}
+		for n, hash := range hashes {
+			x.insert(hash, places[n])
+		}
+		t.Progress()
 	}
 	return x, nil
 }
@@ -109,11 +120,28 @@ type match struct {
 	chunk int
 }
 
-func (x *index) find(key []byte) (m match, found bool) {
-	hash := xxhash.Sum64(key)
-	if want := filterBits(hash); x.filter[scale(hash, len(x.filter))]&want != want {
-		return m, false
+// sift returns the places of the keys that may be in the index. It also brings what find will read for them into the
+// cache, in loops so short that the processor waits for many places at once.
+func (x *index) sift(keys *keyBatch, room *[mostRows]uint8) (places []uint8, touched byte) {
+	keys.hash()
+	count := 0
+	for i, hash := range keys.hashes[:keys.count] {
+		want := filterBits(hash)
+		room[count] = uint8(i)
+		count += oneIf(x.filter[scale(hash, len(x.filter))]&want == want)
 	}
+	var slots [mostRows]uint32
+	for n, i := range room[:count] {
+		slots[n] = x.slots[scale(keys.hashes[i], len(x.slots))]
+	}
+	for _, slot := range slots[:count] {
+		place := max(slot, 1) - 1
+		touched += x.chunks[place>>chunkBits][place%chunkSize]
+	}
+	return room[:count], touched
+}
+
+func (x *index) find(key []byte, hash uint64) (m match, found bool) {
 	for i := scale(hash, len(x.slots)); x.slots[i] != 0; {
 		place := x.slots[i] - 1
 		known, value, rest := cutEntry(x.chunks[place>>chunkBits][place%chunkSize:])

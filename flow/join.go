@@ -14,11 +14,10 @@ import (
 func Join[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(L, R) U) Rows[U] {
 	s := newStep("Join")
 	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[U]()}
-	var out U
-	j.pair = func(l, r row) row { out = f(*(*L)(l), *(*R)(r)); return row(&out) }
+	j.pair = func(l, r, out row) { *(*U)(out) = f(*(*L)(l), *(*R)(r)) }
 	if j.probe.size.smallerThan(j.build.size) {
 		j.probe, j.build = j.build, j.probe
-		j.pair = func(r, l row) row { out = f(*(*L)(l), *(*R)(r)); return row(&out) }
+		j.pair = func(r, l, out row) { *(*U)(out) = f(*(*L)(l), *(*R)(r)) }
 	}
 	return Rows[U]{j.node(j.probe.size.joined(j.build.size))}
 }
@@ -28,8 +27,7 @@ func Join[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(L, R) U) R
 func LeftJoin[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(L, *R) U) Rows[U] {
 	s := newStep("LeftJoin")
 	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[U](), keepsProbe: true}
-	var out U
-	j.pair = func(l, r row) row { out = f(*(*L)(l), ownPointer[R](r)); return row(&out) }
+	j.pair = func(l, r, out row) { *(*U)(out) = f(*(*L)(l), ownPointer[R](r)) }
 	return Rows[U]{j.node(j.probe.size)}
 }
 
@@ -38,8 +36,7 @@ func FullJoin[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(*L, *R
 	s := newStep("FullJoin")
 	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[U]()}
 	j.keepsProbe, j.keepsBuild = true, true
-	var out U
-	j.pair = func(l, r row) row { out = f(ownPointer[L](l), ownPointer[R](r)); return row(&out) }
+	j.pair = func(l, r, out row) { *(*U)(out) = f(ownPointer[L](l), ownPointer[R](r)) }
 	return Rows[U]{j.node(j.probe.size.plus(j.build.size))}
 }
 
@@ -71,7 +68,7 @@ type join struct {
 	probe, build keyed
 	rowType      reflect.Type
 	// pair makes a result of two rows, of which one may be nil. If pair itself is nil, the join only tests for a match.
-	pair func(probe, build row) row
+	pair func(probe, build, out row)
 	// These say whether rows with no match are kept.
 	keepsProbe, keepsBuild bool
 
@@ -118,7 +115,7 @@ func (j *join) addStages(to sink) {
 	})
 	j.build.end(j.step, both.Build, j.writeBuild)
 
-	probing := to.after(j.step, func(t *task, rows producer, next func(row)) { j.lookUp(t, load(t.Task), rows, next) })
+	probing := to.after(j.step, func(t *task, rows producer, next func(batch)) { j.lookUp(t, load(t.Task), rows, next) })
 	lookUp := probing.consume
 	probing.joins = append([]*bobbin.Join[[]byte, []byte]{both}, to.joins...)
 	probing.consume = func(t *task, rows producer) {
@@ -129,7 +126,7 @@ func (j *join) addStages(to sink) {
 		}
 	}
 	j.probe.feed(probing)
-	addReducers(j.step, both.Shuffle, to, j.merge)
+	addReducers(j.step, both.Shuffle, to, j.rowType, j.merge)
 }
 
 func (j *join) writeBuild(t *task, rows producer) {
@@ -137,9 +134,10 @@ func (j *join) writeBuild(t *task, rows producer) {
 		j.build.writeTagged(t, rows, t.emit, side{rows: j.builds, doing: j.onBuild, tag: buildTag, keepsNull: j.keepsBuild})
 		return
 	}
-	j.build.distinctKeys(t, rows, func(key []byte) {
-		if !j.build.codec.Null {
-			t.emit(append(key, buildTag), nil)
+	var tagged []byte
+	j.build.distinctKeys(t, j.step, rows, func(key []byte, null bool) {
+		if tagged = append(append(tagged[:0], key...), buildTag); !null {
+			t.emit(tagged, nil)
 		}
 	})
 }
@@ -160,52 +158,17 @@ func (k keyed) writeTagged(t *task, rows producer, emit func(key, value []byte),
 		key, value []byte
 		nulls      uint16
 	)
-	rows(func(in row) {
-		k.codec.Null = false
-		if key = append(k.appendKey(t, key[:0], in), s.tag); k.codec.Null {
-			if !s.keepsNull {
-				return
+	k.each(t, s.doing, rows, func(in batch, keys *keyBatch) {
+		for i := range in {
+			if t.i = i; !keys.null[i] {
+				key = append(append(key[:0], keys.key(i)...), s.tag)
+			} else if nulls++; s.keepsNull { // NULL is often the hottest key, and its rows need not meet.
+				key = append(key[:0], byte(nulls>>8), byte(nulls), s.tag+nullBuildTag)
+			} else {
+				continue
 			}
-			nulls++ // NULL is often the hottest key, and its rows need not meet.
-			key = append(key[:0], byte(nulls>>8), byte(nulls), s.tag+nullBuildTag)
-		}
-		t.begin(s.doing, in)
-		value = s.rows.codec.Append(value[:0], in)
-		emit(key, value)
-	})
-}
-
-// lookUp joins rows with a build side that was broadcast. A NULL key finds nothing, since none was written.
-func (j *join) lookUp(t *task, x *index, rows producer, next func(row)) {
-	var (
-		key []byte
-		p   pulse
-	)
-	rows(func(in row) {
-		key = j.probe.appendKey(t, key[:0], in)
-		m, found := x.find(key)
-		switch {
-		case !found:
-			if j.keepsProbe {
-				j.unmatched(t, in, next)
-			}
-		case j.pair == nil:
-			if !j.keepsProbe {
-				next(in)
-			}
-		default:
-			for ; found; found = x.next(&m) {
-				t.begin(j.onProbe, in)
-				next(j.pair(in, j.builds.load(m.value)))
-				p.beat(t)
-			}
+			value = s.rows.codec.Append(value[:0], in[i].row)
+			emit(key, value)
 		}
 	})
-}
-
-func (j *join) unmatched(t *task, probe row, next func(row)) {
-	if t.begin(j.onProbe, probe); j.pair != nil {
-		probe = j.pair(probe, nil)
-	}
-	next(probe)
 }

@@ -1,13 +1,12 @@
 package flow
 
 import (
-	"encoding/binary"
 	"errors"
 	"iter"
 	"reflect"
 	"slices"
+	"unsafe"
 
-	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
 )
 
@@ -21,9 +20,9 @@ type keyed struct {
 	*node
 	keyType reflect.Type
 	codec   *rowcodec.Codec
-	// appendKey encodes the key of a row, and sets codec.Null if that is NULL.
-	appendKey func(t *task, dst []byte, in row) []byte
-	orders    []order
+	// encode fills keys with those of the rows.
+	encode func(t *task, in batch, keys *keyBatch)
+	orders []order
 }
 
 // By gives each row a key, for a fold, for groups or for a join. A struct serves as a key of several columns.
@@ -31,11 +30,18 @@ func By[T, K any](r Rows[T], key func(T) K) Keyed[K, T] {
 	s := newStep("By")
 	k := newKeyed(s, r.node(), reflect.TypeFor[K]())
 	d, codec := s.onRow(k.rowType), k.codec
-	var out K
-	k.appendKey = func(t *task, dst []byte, in row) []byte {
+	made := make([]K, batchRows(k.keyType))
+	k.encode = func(t *task, in batch, keys *keyBatch) {
 		t.begin(d, in)
-		out = key(*(*T)(in))
-		return codec.Append(dst, row(&out))
+		keys.reset()
+		for first := 0; first < len(in); first += len(made) {
+			part := made[:min(len(made), len(in)-first)]
+			for i := range part {
+				t.i = first + i
+				part[i] = key(*(*T)(in[first+i].row))
+			}
+			keys.addAll(codec, row(&part[0]), unsafe.Sizeof(part[0]), len(part))
+		}
 	}
 	return Keyed[K, T]{k}
 }
@@ -56,11 +62,25 @@ func newKeyed(s *step, n *node, keyType reflect.Type) keyed {
 func byStart(s *step, n *node, keyType reflect.Type) keyed {
 	k, d := newKeyed(s, n, keyType), s.onRow(n.rowType)
 	codec := k.codec
-	k.appendKey = func(t *task, dst []byte, in row) []byte {
+	k.encode = func(t *task, in batch, keys *keyBatch) {
 		t.begin(d, in)
-		return codec.Append(dst, in)
+		keys.reset()
+		for i := range in {
+			t.i = i
+			keys.add(codec, in[i].row)
+		}
 	}
 	return k
+}
+
+// each calls f with each batch and its keys.
+func (k keyed) each(t *task, d *doing, rows producer, f func(in batch, keys *keyBatch)) {
+	keys := new(keyBatch)
+	rows(func(in batch) {
+		k.encode(t, in, keys)
+		t.begin(d, in)
+		f(in, keys)
+	})
 }
 
 func byRow(s *step, n *node) keyed { return byStart(s, n, n.rowType) }
@@ -95,9 +115,9 @@ func Groups[K, T, U any](k Keyed[K, T], f func(key K, rows iter.Seq[T], emit fun
 	layout, d := by.newLayout(s, by.orders != nil), s.onKey(by.keyType)
 	write := func(to *shuffle) {
 		layout.configure(to)
-		by.end(s, to, func(t *task, rows producer) { rows(func(in row) { t.emit(layout.encode(t, in)) }) })
+		by.end(s, to, layout.write)
 	}
-	return Rows[U]{by.shuffled(s, reflect.TypeFor[U](), by.size.folded(), write, func(t *task, groups groups, next func(row)) {
+	return Rows[U]{by.shuffled(s, reflect.TypeFor[U](), by.size.folded(), write, func(t *task, groups groups, out *gatherer) {
 		var (
 			key    K
 			values *values
@@ -108,75 +128,17 @@ func Groups[K, T, U any](k Keyed[K, T], f func(key K, rows iter.Seq[T], emit fun
 				t.Abort(errRangedTwice)
 			}
 			t.unfinished++
-			for value, ok := group.Next(); ok && yield(*(*T)(layout.decode(group, value))); {
+			for value, ok := group.Next(); ok && yield(*(*T)(layout.rows.load(layout.rowOf(group, value)))); {
 				value, ok = group.Next()
 			}
 			t.unfinished--
 		}
-		emit := emitter[U](t, next)
+		emit := emitter[U](out)
 		for encoded, group := range groups {
 			by.codec.Decode(encoded, row(&key))
-			t.begin(d, row(&key))
+			t.beginOne(d, row(&key))
 			values = group
 			f(key, rows, emit)
 		}
 	})}
-}
-
-// A layout puts the rows of groups into a shuffle's records.
-//
-// If groups are not sorted, a record is the key and the row. If they are, the record's key is the key, the orders, the
-// row and the key's length, and its value says where the row starts. The row breaks ties, so that every run is alike.
-type layout struct {
-	by         keyed
-	isSorted   bool
-	rows       cell
-	doing      *doing
-	key, value []byte
-}
-
-const lengthSize = 4
-
-func (k keyed) newLayout(s *step, sorted bool) *layout {
-	return &layout{by: k, isSorted: sorted, rows: k.newCell(s), doing: s.onRow(k.rowType)}
-}
-
-func keyLength(encoded []byte) int {
-	return int(binary.BigEndian.Uint32(encoded[len(encoded)-lengthSize:]))
-}
-
-func (l *layout) configure(s *shuffle) {
-	if l.isSorted {
-		s.Group = bobbin.ByPrefix[[]byte](keyLength)
-		s.Partition = func(key []byte, n int) int { return partitionOf(key[:keyLength(key)], n) }
-	}
-}
-
-// encode returns bytes that are valid until its next call.
-func (l *layout) encode(t *task, in row) (key, value []byte) {
-	l.key = l.by.appendKey(t, l.key[:0], in)
-	if !l.isSorted {
-		t.begin(l.doing, in)
-		l.value = l.rows.codec.Append(l.value[:0], in)
-		return l.key, l.value
-	}
-	length := len(l.key)
-	l.key = appendOrders(t, l.key, l.by.orders, in)
-	start := len(l.key)
-	t.begin(l.doing, in)
-	return l.finish(l.rows.codec.Append(l.key, in), length, start)
-}
-
-// finish takes a key, its orders and its row, which is at start.
-func (l *layout) finish(encoded []byte, keyLength, start int) (key, value []byte) {
-	l.key, l.value = binary.BigEndian.AppendUint32(encoded, uint32(keyLength)), rowcodec.AppendInt(l.value[:0], int64(start))
-	return l.key, l.value
-}
-
-func (l *layout) decode(group *values, value []byte) row {
-	if l.isSorted {
-		start, _ := rowcodec.CutInt(value)
-		value = group.Key()[start:]
-	}
-	return l.rows.load(value)
 }

@@ -14,10 +14,10 @@ import (
 // It may take a third of a task's memory at most. For more, use a join.
 type Table[K, T any] struct {
 	*lookup
-	by        keyed
-	rows      cell
-	key       K
-	keyBuffer []byte
+	by   keyed
+	rows cell
+	key  K
+	keys keyBatch
 }
 
 // A lookup is a broadcast that some stages read.
@@ -44,7 +44,7 @@ func Lookup[K, T any](k Keyed[K, T]) *Table[K, T] {
 	layout := by.newLayout(s, false)
 	l.broadcast = sync.OnceValue(func() *bobbin.Broadcast[[]byte, []byte] {
 		b := bobbin.NewBroadcast(by.job, raw, raw)
-		by.end(s, b, func(t *task, rows producer) { rows(func(in row) { t.emit(layout.encode(t, in)) }) })
+		by.end(s, b, layout.write)
 		l.load = bobbin.Load(b, func(t *bobbin.Task, records iter.Seq2[[]byte, []byte]) (*index, error) {
 			return newIndex(t, records, 0)
 		})
@@ -78,8 +78,10 @@ func (l *lookup) loaded() *index {
 func (t *Table[K, T]) Get(key K) (value T, found bool) {
 	x := t.loaded()
 	t.key = key
-	t.keyBuffer = t.by.codec.Append(t.keyBuffer[:0], row(&t.key))
-	m, found := x.find(t.keyBuffer)
+	t.keys.reset()
+	t.keys.add(t.by.codec, row(&t.key))
+	t.keys.hash()
+	m, found := x.find(t.keys.key(0), t.keys.hashes[0])
 	if !found {
 		return value, false
 	}

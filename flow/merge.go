@@ -10,18 +10,17 @@ import (
 type merger struct {
 	*join
 	task    *task
-	next    func(row)
+	out     *gatherer
 	key     []byte
 	holding bool
 	matched bool
 	held    heldRows
-	pulse   pulse
 }
 
 type values = bobbin.Values[[]byte, []byte]
 
-func (j *join) merge(t *task, groups groups, next func(row)) {
-	m := &merger{join: j, task: t, next: next}
+func (j *join) merge(t *task, groups groups, out *gatherer) {
+	m := &merger{join: j, task: t, out: out}
 	groups(func(key []byte, group *values) bool {
 		switch key, tag := key[:len(key)-1], key[len(key)-1]; tag {
 		case buildTag:
@@ -55,8 +54,13 @@ func (m *merger) release() {
 
 func (m *merger) unmatchedBuild(value []byte) {
 	build := m.builds.load(value)
-	m.task.begin(m.onBuild, build)
-	m.next(m.pair(nil, build))
+	m.task.beginOne(m.onBuild, build)
+	m.give(nil, build)
+}
+
+func (m *merger) give(probe, build row) {
+	m.pair(probe, build, m.out.room())
+	m.out.add(noOffset)
 }
 
 // pass takes the probe rows of one key.
@@ -65,17 +69,15 @@ func (m *merger) pass(group *values, matches bool) {
 		return
 	}
 	for value, ok := group.Next(); ok; value, ok = group.Next() {
-		switch probe := m.probes.load(value); {
-		case !matches:
-			m.unmatched(m.task, probe, m.next)
-		case m.pair == nil:
-			m.next(probe)
-		default:
-			m.held.each(func(value []byte) {
-				m.task.begin(m.onProbe, probe)
-				m.next(m.pair(probe, m.builds.load(value)))
-				m.pulse.beat(m.task)
-			})
+		if m.pair == nil {
+			m.probes.give(m.out, value)
+			continue
+		}
+		probe := m.probes.load(value)
+		if m.task.beginOne(m.onProbe, probe); matches {
+			m.held.each(func(value []byte) { m.give(probe, m.builds.load(value)) })
+		} else {
+			m.give(probe, nil)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 // those before it.
 type Order[T any] struct{ bind func(*bobbin.Job) order }
 
-// An order appends bytes that sort as the row should.
+// An order appends bytes that sort as the row should, which must be the task's current one.
 type order = func(t *task, dst []byte, in row) []byte
 
 // Asc puts the rows with the least keys first. Strings sort by their bytes, and structs by their fields in order.
@@ -26,13 +26,15 @@ func newOrder[T, K any](s *step, key func(T) K, flip byte) Order[T] {
 		var out K
 		codec, d := newCodec(j, s, reflect.TypeFor[K](), rowcodec.Order), s.onRow(reflect.TypeFor[T]())
 		return func(t *task, dst []byte, in row) []byte {
-			t.begin(d, in)
+			before := t.doing
+			t.doing = d
 			out = key(*(*T)(in))
 			start := len(dst)
 			dst = codec.Append(dst, row(&out))
 			for i := start; flip != 0 && i < len(dst); i++ {
 				dst[i] ^= flip
 			}
+			t.doing = before
 			return dst
 		}
 	}}

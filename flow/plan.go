@@ -10,19 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
-)
-
-// Rows pass between steps as pointers without a type. That spares a copy for each step, and lets all but the
-// calls of the user's functions be compiled once.
-type (
-	row      = unsafe.Pointer // It is valid until the call that it is given to returns.
-	producer = func(next func(row))
 )
 
 // A step is one call of this package in the user's source.
@@ -80,13 +72,13 @@ func (n *node) derive(rowType reflect.Type, size estimate, addStages func(sink))
 }
 
 // A transform passes on what it makes of the rows.
-type transform = func(t *task, rows producer, next func(row))
+type transform = func(t *task, rows producer, next func(batch))
 
 // after returns the sink with one more step at its start.
 func (to sink) after(s *step, f transform) sink {
 	rest := to.consume
 	to.steps = append([]*step{s}, to.steps...)
-	to.consume = func(t *task, rows producer) { rest(t, func(next func(row)) { f(t, rows, next) }) }
+	to.consume = func(t *task, rows producer) { rest(t, func(next func(batch)) { f(t, rows, next) }) }
 	return to
 }
 
@@ -129,7 +121,7 @@ type (
 	shuffle = bobbin.Shuffle[[]byte, []byte]
 	groups  = bobbin.Groups[[]byte, []byte]
 	// A reduction makes rows of a shuffle's records.
-	reduction = func(t *task, groups groups, next func(row))
+	reduction = func(t *task, groups groups, out *gatherer)
 )
 
 func newShuffle(j *bobbin.Job) *shuffle {
@@ -147,18 +139,25 @@ func (n *node) shuffled(s *step, rowType reflect.Type, size estimate, write func
 		write(exchange)
 		return exchange
 	})
-	return n.derive(rowType, size, func(to sink) { addReducers(s, written(), to, reduce) })
+	return n.derive(rowType, size, func(to sink) { addReducers(s, written(), to, rowType, reduce) })
 }
 
-func addReducers[K, V any](s *step, from *bobbin.Shuffle[K, V], to sink, reduce func(*task, bobbin.Groups[K, V], func(row))) {
+func addReducers[K, V any](s *step, from *bobbin.Shuffle[K, V], to sink, rowType reflect.Type,
+	reduce func(*task, bobbin.Groups[K, V], *gatherer),
+) {
 	to.describe(bobbin.Reduce(from, to.out, func(t *bobbin.Task, groups bobbin.Groups[K, V], emit func(_, _ []byte)) error {
-		return to.run(t, emit, func(t *task, next func(row)) { reduce(t, groups, next) })
+		return to.run(t, emit, func(t *task, next func(batch)) {
+			out := t.gather(rowType, next)
+			reduce(t, groups, out)
+			out.flush()
+		})
 	}), s)
 }
 
-func addMappers[K, V any](j *bobbin.Job, s *step, in bobbin.Input[K, V], to sink, read func(*task, iter.Seq2[K, V], func(row))) {
+func addMappers[K, V any](j *bobbin.Job, s *step, in bobbin.Input[K, V], to sink, read func(*task, iter.Seq2[K, V], func(batch)),
+) {
 	to.describe(bobbin.MapOnly(j, in, to.out, func(t *bobbin.Task, records iter.Seq2[K, V], emit func(_, _ []byte)) error {
-		return to.run(t, emit, func(t *task, next func(row)) { read(t, records, next) })
+		return to.run(t, emit, func(t *task, next func(batch)) { read(t, records, next) })
 	}), s)
 }
 
@@ -186,4 +185,10 @@ func (n *node) newCell(s *step) cell {
 func (c cell) load(data []byte) row {
 	c.codec.Decode(data, c.at)
 	return c.at
+}
+
+// give decodes a value as the next row of out.
+func (c cell) give(out *gatherer, data []byte) {
+	c.codec.Decode(data, out.room())
+	out.add(noOffset)
 }

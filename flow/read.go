@@ -3,6 +3,7 @@ package flow
 import (
 	"iter"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/bobbin-mr/bobbin"
@@ -10,55 +11,37 @@ import (
 
 // Read gives the values of an input's records, such as the structs of parquetio.Input.
 func Read[K, T any](j *bobbin.Job, in bobbin.Input[K, T]) Rows[T] {
-	return read[T](j, newStep("Read"), in, func(t *task, records iter.Seq2[K, T], next func(row)) {
-		var out T
-		own := ownerOf(reflect.TypeFor[T]())
-		records(func(_ K, value T) bool {
-			if out = value; own != nil {
-				own(row(&out))
-			}
-			next(row(&out))
-			t.doing = nil
-			return !t.stopped
-		})
+	s := newStep("Read")
+	if batches := bobbin.Batched(in); batches != nil {
+		return read[T](j, s, batches, readBatches[T])
+	}
+	own := ownerOf(reflect.TypeFor[T]())
+	return readEach[T](j, s, in, func(_ *task, _ K, value T, to row) {
+		if *(*T)(to) = value; own != nil {
+			own(to)
+		}
 	})
 }
 
 // ReadPairs is [Read] for an input whose keys matter too, such as a SequenceFile.
 func ReadPairs[K, V any](j *bobbin.Job, in bobbin.Input[K, V]) Rows[Pair[K, V]] {
-	return read[Pair[K, V]](j, newStep("ReadPairs"), in, func(t *task, records iter.Seq2[K, V], next func(row)) {
-		var out Pair[K, V]
-		own := ownerOf(reflect.TypeOf(out))
-		for out.Key, out.Value = range records {
-			if own != nil {
-				own(row(&out))
-			}
-			next(row(&out))
-			if t.doing = nil; t.stopped {
-				break
-			}
+	own := ownerOf(reflect.TypeFor[Pair[K, V]]())
+	return readEach[Pair[K, V]](j, newStep("ReadPairs"), in, func(_ *task, key K, value V, to row) {
+		if *(*Pair[K, V])(to) = (Pair[K, V]{Key: key, Value: value}); own != nil {
+			own(to)
 		}
 	})
 }
 
 // Lines gives the lines of text files. The paths are as for [bobbin.Lines].
 func Lines(j *bobbin.Job, paths ...string) Rows[string] {
-	return read[string](j, newStep("Lines"), bobbin.Lines(paths...), func(t *task, lines iter.Seq2[int64, []byte], next func(row)) {
-		var (
-			out string
-			o   owner
-		)
-		for _, line := range lines {
-			out = unsafe.String(unsafe.SliceData(o.copyOf(line)), len(line))
-			next(row(&out))
-			if t.doing = nil; t.stopped {
-				break
-			}
-		}
+	var o owner
+	return readEach[string](j, newStep("Lines"), bobbin.Lines(paths...), func(_ *task, _ int64, line []byte, to row) {
+		*(*string)(to) = unsafe.String(unsafe.SliceData(o.copyOf(line)), len(line))
 	})
 }
 
-func read[T, K, V any](j *bobbin.Job, s *step, in bobbin.Input[K, V], f func(*task, iter.Seq2[K, V], func(row))) Rows[T] {
+func read[T, K, V any](j *bobbin.Job, s *step, in bobbin.Input[K, V], f func(*task, iter.Seq2[K, V], func(batch))) Rows[T] {
 	in, size := bobbin.Measure(j, in)
 	return Rows[T]{&node{
 		job: j, rowType: reflect.TypeFor[T](), size: sized(size),
@@ -66,23 +49,66 @@ func read[T, K, V any](j *bobbin.Job, s *step, in bobbin.Input[K, V], f func(*ta
 	}}
 }
 
+// readEach makes a row of each record. A batch never spans two files.
+func readEach[T, K, V any](j *bobbin.Job, s *step, in bobbin.Input[K, V], convert func(*task, K, V, row)) Rows[T] {
+	return read[T](j, s, in, func(t *task, records iter.Seq2[K, V], next func(batch)) {
+		g := t.gather(reflect.TypeFor[T](), func(rows batch) { t.passOn(rows, next) })
+		t.beginOne(nil, nil)
+		records(func(key K, value V) bool {
+			path, offset := t.Position()
+			if path != t.path {
+				g.flush()
+				t.path = path
+			}
+			convert(t, key, value, g.room())
+			g.add(offset)
+			return !t.stopped
+		})
+		if t.Context().Err() == nil { // Otherwise the rows could fail in a way that hides the input's own error.
+			g.flush()
+		}
+	})
+}
+
+func readBatches[T any](t *task, records iter.Seq2[struct{}, []T], next func(batch)) {
+	items := make(batch, t.batchRows)
+	t.beginOne(nil, nil)
+	for _, values := range records {
+		var offset int64
+		t.path, offset = t.Position()
+		for part := range slices.Chunk(values, len(items)) {
+			for i := range part {
+				items[i] = item{row: row(&part[i]), offset: offset}
+			}
+			t.passOn(items[:len(part)], next)
+		}
+		if t.stopped {
+			return
+		}
+	}
+}
+
+// passOn leaves the task as the input had it.
+func (t *task) passOn(rows batch, next func(batch)) {
+	path, offset := t.Position()
+	next(rows)
+	t.SetPosition(path, offset)
+	t.doing = nil
+}
+
 // Reduce gives the rows that a reducer of the job API emits. With [WritePairs], which can feed the shuffle, it lets
 // one stage of a flow use that API.
 func Reduce[K, V, T any](j *bobbin.Job, from *bobbin.Shuffle[K, V], f func(*bobbin.Task, bobbin.Groups[K, V], func(T)) error,
 ) Rows[T] {
 	const unknown = 1 << 40
-	s := newStep("Reduce")
-	return Rows[T]{&node{job: j, rowType: reflect.TypeFor[T](), size: sized(unknown), addStages: func(to sink) {
-		addReducers(s, from, to, func(t *task, groups bobbin.Groups[K, V], next func(row)) {
-			own := ownerOf(reflect.TypeFor[T]())
-			t.begin(s.onRow(nil), nil)
-			err := f(t.Task, groups, emitter[T](t, func(r row) {
-				if own != nil {
-					own(r)
-				}
-				next(r)
-			}))
-			if err != nil {
+	s, rowType := newStep("Reduce"), reflect.TypeFor[T]()
+	return Rows[T]{&node{job: j, rowType: rowType, size: sized(unknown), addStages: func(to sink) {
+		addReducers(s, from, to, rowType, func(t *task, groups bobbin.Groups[K, V], g *gatherer) {
+			if own, next := ownerOf(rowType), g.next; own != nil {
+				g.next = func(rows batch) { own(rows[0].row); next(rows) } // Rows of such a type come one at a time.
+			}
+			t.beginOne(s.onRow(rowType), nil)
+			if err := f(t.Task, groups, emitter[T](g)); err != nil {
 				t.Abort(err)
 			}
 		})

@@ -28,31 +28,53 @@ func (r Rows[T]) node() *node {
 func (r Rows[T]) Where(keep func(T) bool) Rows[T] {
 	s, n := newStep("Where"), r.node()
 	d := s.onRow(n.rowType)
-	return Rows[T]{n.then(s, n.rowType, n.size.keeping(shrinkage), func(t *task, rows producer, next func(row)) {
-		rows(func(in row) {
-			if t.begin(d, in); keep(*(*T)(in)) {
-				next(in)
+	return Rows[T]{n.then(s, n.rowType, n.size.keeping(shrinkage), func(t *task, rows producer, next func(batch)) {
+		var kept [mostRows]item
+		rows(func(in batch) {
+			t.begin(d, in)
+			count := 0
+			for i := range in {
+				t.i, kept[count] = i, in[i]
+				count += oneIf(keep(*(*T)(in[i].row)))
+			}
+			if count > 0 {
+				next(kept[:count])
 			}
 		})
 	})}
 }
 
+// oneIf is compiled without a branch, which the rows of a filter would make hard to predict.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// eachBatch calls f with each batch, and then passes on what f has given to out.
+func (t *task) eachBatch(d *doing, rows producer, out *gatherer, f func(in batch)) {
+	rows(func(in batch) {
+		t.begin(d, in)
+		f(in)
+		out.flush()
+	})
+}
+
 // Map gives what f makes of each row.
 func Map[T, U any](r Rows[T], f func(T) U) Rows[U] {
 	s, n := newStep("Map"), r.node()
-	return Rows[U]{mapped(s, n, f)}
-}
-
-func mapped[T, U any](s *step, n *node, f func(T) U) *node {
-	d := s.onRow(n.rowType)
-	return n.then(s, reflect.TypeFor[U](), n.size, func(t *task, rows producer, next func(row)) {
-		var out U
-		rows(func(in row) {
-			t.begin(d, in)
-			out = f(*(*T)(in))
-			next(row(&out))
+	d, rowType := s.onRow(n.rowType), reflect.TypeFor[U]()
+	return Rows[U]{n.then(s, rowType, n.size, func(t *task, rows producer, next func(batch)) {
+		out := t.gather(rowType, next)
+		t.eachBatch(d, rows, out, func(in batch) {
+			for i := range in {
+				t.i = i
+				*(*U)(out.room()) = f(*(*T)(in[i].row))
+				out.add(in[i].offset)
+			}
 		})
-	})
+	})}
 }
 
 // TryMap is [Map] for a function that can fail, such as a parser. Before the first shuffle, a row for which it fails is a
@@ -63,23 +85,28 @@ func TryMap[T, U any](r Rows[T], f func(T) (U, error)) Rows[U] {
 	return Rows[U]{n.derive(reflect.TypeFor[U](), n.size, func(to sink) {
 		uses++
 		isFirst := uses == 1 // The stages of any later use meet the same bad records, which must count once.
-		n.feed(to.after(s, func(t *task, rows producer, next func(row)) {
-			var (
-				out U
-				err error
-			)
-			rows(func(in row) {
-				t.begin(d, in)
-				if out, err = f(*(*T)(in)); err == nil {
-					next(row(&out))
-				} else if isFirst || !t.maySkip() {
-					if err := t.Skip(err); err != nil {
-						t.Abort(err)
+		n.feed(to.after(s, func(t *task, rows producer, next func(batch)) {
+			out := t.gather(reflect.TypeFor[U](), next)
+			t.eachBatch(d, rows, out, func(in batch) {
+				for i := range in {
+					t.i = i
+					var err error
+					if *(*U)(out.room()), err = f(*(*T)(in[i].row)); err == nil {
+						out.add(in[i].offset)
+					} else if isFirst || !t.maySkip() {
+						t.skip(err)
 					}
 				}
 			})
 		}))
 	})}
+}
+
+func (t *task) skip(cause error) {
+	t.locate()
+	if err := t.Skip(cause); err != nil {
+		t.Abort(err)
+	}
 }
 
 // maySkip is false unless the job asks to skip records. So by default a function that fails only now and then loses no row.
@@ -92,13 +119,16 @@ func (t *task) maySkip() bool {
 func FlatMap[T, U any](r Rows[T], f func(T) iter.Seq[U]) Rows[U] {
 	s, n := newStep("FlatMap"), r.node()
 	d := s.onRow(n.rowType)
-	return Rows[U]{n.then(s, reflect.TypeFor[U](), n.size, func(t *task, rows producer, next func(row)) {
-		emit := emitter[U](t, next)
+	return Rows[U]{n.then(s, reflect.TypeFor[U](), n.size, func(t *task, rows producer, next func(batch)) {
+		out := t.gather(reflect.TypeFor[U](), next)
+		emit := emitter[U](out)
 		yield := func(value U) bool { emit(value); return true }
-		rows(func(in row) {
-			t.begin(d, in)
-			if values := f(*(*T)(in)); values != nil {
-				values(yield)
+		t.eachBatch(d, rows, out, func(in batch) {
+			for i := range in {
+				t.i = i
+				if values := f(*(*T)(in[i].row)); values != nil {
+					values(yield)
+				}
 			}
 		})
 	})}
@@ -111,27 +141,34 @@ var errRangedTwice = errors.New("the function can range over its rows only once;
 func Each[T, U any](r Rows[T], f func(t *bobbin.Task, rows iter.Seq[T], emit func(U)) error) Rows[U] {
 	s, n := newStep("Each"), r.node()
 	d := s.onRow(n.rowType)
-	return Rows[U]{n.then(s, reflect.TypeFor[U](), n.size, func(t *task, rows producer, next func(row)) {
-		started := false
+	return Rows[U]{n.then(s, reflect.TypeFor[U](), n.size, func(t *task, rows producer, next func(batch)) {
+		out, started := t.gather(reflect.TypeFor[U](), next), false
 		all := func(yield func(T) bool) {
 			if started {
 				t.Abort(errRangedTwice)
 			}
 			started = true
-			var last *T // The function broke out of its loop here, perhaps to return an error.
+			var last batch // The function broke out of its loop here, perhaps to return an error.
+			path := t.path
 			t.unfinished++
-			rows(func(in row) {
-				if t.begin(d, in); last == nil && !yield(*(*T)(in)) {
-					last, t.stopped = new(*(*T)(in)), true
+			t.eachBatch(d, rows, out, func(in batch) {
+				for i := 0; i < len(in) && last == nil; i++ {
+					t.i = i
+					if t.locate(); !yield(*(*T)(in[i].row)) {
+						last, path, t.stopped = batch{{row: row(new(*(*T)(in[i].row))), offset: in[i].offset}}, t.path, true
+					}
 				}
 			})
 			t.unfinished--
-			t.begin(d, row(last))
+			if t.begin(d, last); last != nil {
+				t.path = path
+			}
 		}
 		t.begin(d, nil)
-		if err := f(t.Task, all, emitter[U](t, next)); err != nil {
+		if err := f(t.Task, all, emitter[U](out)); err != nil {
 			t.Abort(err)
 		}
+		out.flush()
 	})}
 }
 

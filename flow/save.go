@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"fmt"
-	"iter"
 	"reflect"
 
 	"github.com/cespare/xxhash/v2"
@@ -56,18 +55,14 @@ func (w *savedWriter[T]) Write(_ struct{}, value T) error {
 // Load gives the rows that [Rows.Save] wrote. T must have the same fields as it had then.
 func Load[T any](j *bobbin.Job, dir string) Rows[T] {
 	s := newStep("Load")
-	out := cell{codec: newCodec(j, s, reflect.TypeFor[T](), rowcodec.Row), at: row(new(T))}
-	stamp := stampOf(out.codec)
-	return read[T](j, s, savedInput(dir), func(t *task, records iter.Seq2[int32, []byte], next func(row)) {
-		records(func(saved int32, encoded []byte) bool {
-			if saved != stamp {
-				t.Abort(fmt.Errorf("%v: the file does not hold saved rows of the type %v, as it is now; save them again",
-					s, reflect.TypeFor[T]()))
-			}
-			next(out.load(encoded))
-			t.doing = nil
-			return !t.stopped
-		})
+	codec := newCodec(j, s, reflect.TypeFor[T](), rowcodec.Row)
+	stamp := stampOf(codec)
+	return readEach[T](j, s, savedInput(dir), func(t *task, saved int32, encoded []byte, to row) {
+		if saved != stamp {
+			t.Abort(fmt.Errorf("%v: the file does not hold saved rows of the type %v, as it is now; save them again",
+				s, reflect.TypeFor[T]()))
+		}
+		codec.Decode(encoded, to)
 	})
 }
 

@@ -18,7 +18,6 @@ func (r Rows[T]) Sort(first Order[T], others ...Order[T]) Rows[T] {
 	// The row is part of the key, so that even a run of ties can be shared among reducers.
 	appendKey := func(t *task, dst []byte, in row) (key []byte, start int) {
 		dst = appendOrders(t, dst, orders, in)
-		t.begin(d, in)
 		return out.codec.Append(dst, in), len(dst)
 	}
 	write := func(to *shuffle) {
@@ -38,7 +37,7 @@ func (r Rows[T]) Sort(first Order[T], others ...Order[T]) Rows[T] {
 		n.feed(sink{out: to, steps: []*step{s}, tables: []*lookup{needs}, consume: func(t *task, rows producer) {
 			bounds = load(t.Task)
 			var key, value []byte
-			rows(func(in row) {
+			t.eachRow(d, rows, func(in row) {
 				var start int
 				key, start = appendKey(t, key[:0], in)
 				value = rowcodec.AppendInt(value[:0], int64(start))
@@ -47,11 +46,11 @@ func (r Rows[T]) Sort(first Order[T], others ...Order[T]) Rows[T] {
 		}})
 		n.chooseBounds(s, appendKey, chosen)
 	}
-	return Rows[T]{n.shuffled(s, n.rowType, n.size, write, func(_ *task, groups groups, next func(row)) {
+	return Rows[T]{n.shuffled(s, n.rowType, n.size, write, func(_ *task, groups groups, sorted *gatherer) {
 		for key, group := range groups {
 			for value, ok := group.Next(); ok; value, ok = group.Next() {
 				start, _ := rowcodec.CutInt(value)
-				next(out.load(key[start:]))
+				out.give(sorted, key[start:])
 			}
 		}
 	})}
@@ -71,7 +70,7 @@ func (n *node) chooseBounds(s *step, appendKey func(*task, []byte, row) ([]byte,
 		// A fixed seed makes a task that runs again draw the same sample.
 		random, drawn, count := rand.New(rand.NewPCG(1, uint64(t.Index()))), [][]byte(nil), int64(0)
 		var key []byte
-		rows(func(in row) {
+		t.eachRow(sampling.onRow(n.rowType), rows, func(in row) {
 			if count++; len(drawn) < samplesPerTask {
 				drawn = append(drawn, nil)
 			}

@@ -11,14 +11,22 @@ import (
 // A task runs one stage's steps.
 type task struct {
 	*bobbin.Task
-	emit func(key, value []byte)
+	cursor
+	emit      func(key, value []byte)
+	batchRows int
+	path      string // The rows that are on their way came from this file.
 
-	// The task is working on this, which a failure then names. It is nil between two rows of an input.
-	doing *doing
-	row   row
-	// unfinished counts the calls that the user's code has made into later steps, and that have not returned.
-	unfinished int
+	unfinished int  // So many calls into other steps have not returned.
 	stopped    bool // A step wants no more of the input.
+	beats      uint8
+}
+
+// A cursor is what a task is working on, which a failure then names.
+type cursor struct {
+	doing *doing // It is nil while the task reads.
+	rows  batch
+	i     int
+	key   row // This stands in for rows.
 }
 
 // A doing is a step at work on a row or a key.
@@ -31,65 +39,73 @@ type doing struct {
 func (s *step) onRow(t reflect.Type) *doing { return &doing{step: s, what: "row", rowType: t} }
 func (s *step) onKey(t reflect.Type) *doing { return &doing{step: s, what: "key", rowType: t} }
 
-func (t *task) begin(d *doing, r row) { t.doing, t.row = d, r }
+// begin is called before a loop over rows, which sets t.i.
+func (t *task) begin(d *doing, rows batch) { t.cursor = cursor{doing: d, rows: rows} }
 
-func (t *task) explain(err error) error {
-	switch d := t.doing; {
-	case d == nil:
-		return err
-	case t.row == nil:
-		return fmt.Errorf("%v: %w", d.step, err)
-	default:
-		return fmt.Errorf("%v, on the %s %s: %w", d.step, d.what, show(reflect.NewAt(d.rowType, t.row).Elem()), err)
+func (t *task) beginOne(d *doing, r row) { t.cursor = cursor{doing: d, key: r} }
+
+// eachRow is for the steps whose work on a row outweighs a call.
+func (t *task) eachRow(d *doing, rows producer, f func(row)) {
+	rows(func(in batch) {
+		t.begin(d, in)
+		for i := range in {
+			t.i = i
+			f(in[i].row)
+		}
+	})
+}
+
+const noOffset = -1
+
+func (t *task) offset() int64 {
+	if t.i < len(t.rows) {
+		return t.rows[t.i].offset
+	}
+	return noOffset
+}
+
+// locate tells the engine which input record the current row came from, since the input has been read further.
+func (t *task) locate() {
+	if t.path != "" {
+		t.SetPosition(t.path, t.offset())
 	}
 }
 
-var errLostRow = errors.New("a row was lost, because a step recovered from a later step's panic, or emitted on two goroutines")
+func (t *task) explain(err error) error {
+	d, r := t.doing, t.key
+	if d == nil {
+		return err
+	}
+	if t.locate(); t.i < len(t.rows) {
+		r = t.rows[t.i].row
+	}
+	if r == nil {
+		return fmt.Errorf("%v: %w", d.step, err)
+	}
+	return fmt.Errorf("%v, on the %s %s: %w", d.step, d.what, show(reflect.NewAt(d.rowType, r).Elem()), err)
+}
 
-func (to sink) run(engine *bobbin.Task, emit func(key, value []byte), source func(t *task, next func(row))) error {
-	t := &task{Task: engine, emit: emit}
+var errLostRow = errors.New("a row was lost, because a step recovered from another step's panic, or emitted on two goroutines")
+
+func (to sink) run(engine *bobbin.Task, emit func(key, value []byte), source func(t *task, next func(batch))) error {
+	// A task with very little memory, as in a test, has its tables fill up after a few rows.
+	t := &task{Task: engine, emit: emit, batchRows: min(engine.Memory()/128+1, mostRows)}
 	t.WrapError(t.explain)
 	for _, table := range to.tables {
 		table.task = engine
 	}
-	to.consume(t, func(next func(row)) { source(t, next) })
+	to.consume(t, func(next func(batch)) { source(t, next) })
 	if t.doing = nil; t.unfinished != 0 {
 		return errLostRow
 	}
 	return nil
 }
 
-// emitter returns the function by which the user's code passes rows on.
-func emitter[T any](t *task, next func(row)) func(T) {
-	var (
-		out  T
-		busy bool
-	)
-	return func(value T) {
-		if busy {
-			t.Abort(errLostRow)
+// beat shows progress in a loop that may read and write nothing for a long time, and ends it if the attempt has ended.
+func (t *task) beat() {
+	if t.beats++; t.beats == 0 {
+		if t.Progress(); t.Context().Err() != nil {
+			t.Abort(t.Context().Err())
 		}
-		d, r := t.doing, t.row
-		busy, out = true, value
-		t.unfinished++
-		next(row(&out))
-		t.unfinished--
-		busy = false
-		t.begin(d, r)
-	}
-}
-
-// A pulse shows progress during a loop that may read and write nothing for a long time, and ends it if the attempt has.
-type pulse uint16
-
-func (p *pulse) beat(t *task) {
-	if *p++; *p == 0 {
-		t.checkAlive()
-	}
-}
-
-func (t *task) checkAlive() {
-	if t.Progress(); t.Context().Err() != nil {
-		t.Abort(t.Context().Err())
 	}
 }

@@ -32,20 +32,19 @@ func (k keyed) top(s *step, n int, orders []order) *node {
 	write := func(to *shuffle) {
 		layout.configure(to)
 		k.end(s, to, func(t *task, rows producer) {
-			table := &topTable{task: t, layout: layout, n: max(n, 1), keys: newKeySet(), room: newKeyRoom()}
-			table.memory = t.Memory()
-			rows(table.add)
+			table := &topTable{task: t, layout: layout, n: max(n, 1), keys: newKeySet(t.Memory())}
+			k.each(t, layout.doing, rows, table.addAll)
 			table.flush()
 		})
 	}
-	return k.shuffled(s, k.rowType, k.size.folded(), write, func(_ *task, groups groups, next func(row)) {
+	return k.shuffled(s, k.rowType, k.size.folded(), write, func(_ *task, groups groups, out *gatherer) {
 		for _, group := range groups {
 			for range n {
 				value, ok := group.Next()
 				if !ok {
 					break
 				}
-				next(layout.decode(group, value))
+				layout.rows.give(out, layout.rowOf(group, value))
 			}
 		}
 	})
@@ -53,7 +52,6 @@ func (k keyed) top(s *step, n int, orders []order) *node {
 
 // A topTable keeps the best rows of each key that a task has seen, for as long as memory lasts.
 type topTable struct {
-	budget
 	task   *task
 	layout *layout
 	n      int
@@ -79,30 +77,31 @@ const (
 	candidateSize  = 24 + 16 // Its bytes are rounded up when they are allocated.
 )
 
-func (tt *topTable) add(in row) {
-	t, l := tt.task, tt.layout
-	tt.room = l.by.appendKey(t, tt.room[:0], in)
-	tt.rows++
-	i, fresh := tt.keys.add(tt.room)
-	if fresh {
-		tt.best, tt.bytes = append(tt.best, candidates{}), tt.bytes+candidatesSize
+func (tt *topTable) addAll(in batch, keys *keyBatch) {
+	for i, number := range tt.keys.add(keys) {
+		if tt.task.i = i; int(number) == len(tt.best) {
+			tt.best, tt.bytes = append(tt.best, candidates{}), tt.bytes+candidatesSize
+		}
+		tt.add(&tt.best[number], in[i].row)
 	}
-	c := &tt.best[i]
+	if tt.keys.isFull(tt.bytes) {
+		tt.flush()
+	}
+}
+
+func (tt *topTable) add(c *candidates, in row) {
+	t, l := tt.task, tt.layout
 	tt.room = appendOrders(t, tt.room[:0], l.by.orders, in)
 	if c.bar != "" && string(tt.room) > c.bar { // Most rows lose without being encoded.
 		return
 	}
 	start := len(tt.room)
-	t.begin(l.doing, in)
 	if tt.room = l.rows.codec.Append(tt.room, in); c.bar != "" && string(tt.room) >= c.bar {
 		return
 	}
 	c.rows, tt.bytes = append(c.rows, candidate{encoded: string(tt.room), start: start}), tt.bytes+len(tt.room)+candidateSize
 	if len(c.rows)/2 >= tt.n {
 		tt.trim(c)
-	}
-	if tt.keys.isFull(tt.bytes, tt.memory) {
-		tt.flush()
 	}
 }
 
@@ -129,5 +128,5 @@ func (tt *topTable) flush() {
 	}
 	clear(tt.best)
 	tt.best, tt.bytes = tt.best[:0], 0
-	tt.spent(tt.keys)
+	tt.keys.clear()
 }

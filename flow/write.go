@@ -26,8 +26,7 @@ func write[K, V any](s *step, n *node, out bobbin.Output[K, V], record func(row)
 	var current row // Every stage emits bytes, so the row goes round them.
 	d := s.onRow(n.rowType)
 	n.end(s, bobbin.Adapt(out, func(_, _ []byte) (K, V) { return record(current) }), func(t *task, rows producer) {
-		rows(func(in row) {
-			t.begin(d, in)
+		t.eachRow(d, rows, func(in row) {
 			current = in
 			t.emit(nil, nil)
 		})

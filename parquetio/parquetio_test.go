@@ -70,8 +70,8 @@ func TestPageHeadersAcrossBuffers(t *testing.T) {
 func readFrom[T any](source io.ReadSeeker, end int, keep filter.Filter) (rows []T, err error) {
 	refuse := func(err error) error { return err }
 	in := InputWhere[T](keep).(blockfile.Columns[T])
-	err = in.Decode(source, bobbin.Split{Length: int64(end)}, 1<<20, func(int64) {}, refuse, func(_ struct{}, row T) bool {
-		rows = append(rows, row)
+	err = in.Decode(source, bobbin.Split{Length: int64(end)}, 1<<20, func(int64) {}, refuse, func(batch []T) bool {
+		rows = append(rows, batch...)
 		return true
 	})
 	return rows, err

@@ -86,14 +86,35 @@ func (l layouts) check(file string, depth int) error {
 
 func (in input[K, V]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func(K, V) bool) error {
 	if len(s.Data) == 0 {
-		return errors.New("the split was not made by table.Input")
+		return errForeignSplit
 	}
 	depth := int(s.Data[0])
-	s.Data = s.Data[1:]
-	if t := reflect.TypeFor[V](); t.ConvertibleTo(mapType) || t == reflect.TypeFor[any]() {
+	if s.Data = s.Data[1:]; isMap[V]() {
 		yield = addingToMaps(column.Partitions(format.Below(s.Path, depth)), yield)
 	}
 	return in.files.Read(column.InTable(ctx, depth), e, s, yield)
+}
+
+var errForeignSplit = errors.New("the split was not made by table.Input")
+
+// BatchReader implements [bobbin.BatchInput].
+func (in input[K, V]) BatchReader() bobbin.BatchReader[V] {
+	files, ok := in.files.(bobbin.BatchInput[V])
+	if !ok || isMap[V]() || files.BatchReader() == nil {
+		return nil
+	}
+	return func(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func([]V) bool) error {
+		if len(s.Data) == 0 {
+			return errForeignSplit
+		}
+		ctx, s.Data = column.InTable(ctx, int(s.Data[0])), s.Data[1:]
+		return files.BatchReader()(ctx, e, s, yield)
+	}
+}
+
+func isMap[V any]() bool {
+	t := reflect.TypeFor[V]()
+	return t.ConvertibleTo(mapType) || t == reflect.TypeFor[any]()
 }
 
 var mapType = reflect.TypeFor[map[string]any]()

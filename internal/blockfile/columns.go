@@ -67,16 +67,22 @@ func (in Columns[T]) Splits(ctx context.Context, e *bobbin.Env) ([]bobbin.Split,
 
 // Read implements [bobbin.Input].
 func (in Columns[T]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func(struct{}, T) bool) error {
-	in.partitions = column.PartitionsOf(ctx, s.Path)
-	decode := func(source io.ReadSeeker, s bobbin.Split, limit int64, at func(int64), yield func(struct{}, T) bool) error {
-		return in.Decode(source, s, limit, at, e.Skip, yield)
-	}
-	return Read(ctx, e, s, decode, yield)
+	return in.readBatches(ctx, e, s, column.OneByOne(yield))
 }
 
-// Decode is a [Decoder] that gives the cause of each bad record to skip.
+// BatchReader implements [bobbin.BatchInput].
+func (in Columns[T]) BatchReader() bobbin.BatchReader[T] { return in.readBatches }
+
+func (in Columns[T]) readBatches(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func([]T) bool) error {
+	in.partitions = column.PartitionsOf(ctx, s.Path)
+	return Read(ctx, e, s, func(source io.ReadSeeker, s bobbin.Split, limit int64, at func(int64), _ func(struct{}, T) bool) error {
+		return in.Decode(source, s, limit, at, e.Skip, yield)
+	}, nil)
+}
+
+// Decode is like a [Decoder], but yields batches, and gives the cause of each bad record to skip.
 func (in Columns[T]) Decode(source io.ReadSeeker, s bobbin.Split, limit int64, at func(offset int64), skip func(error) error,
-	yield func(struct{}, T) bool,
+	yield func([]T) bool,
 ) error {
 	file, err := in.open(source, limit, s.Path)
 	if err != nil || len(file.Parts) == 0 && len(file.Rows.Fields) == 0 { // Hive and Spark write such empty files.
@@ -105,7 +111,7 @@ func (in Columns[T]) Decode(source io.ReadSeeker, s bobbin.Split, limit int64, a
 			if err != nil {
 				return err
 			}
-			if more, err := reader.Yield(rows, skip, yield); err != nil || !more {
+			if more, err := reader.YieldBatches(rows, skip, yield); err != nil || !more {
 				return err
 			}
 		}

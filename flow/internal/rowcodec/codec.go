@@ -109,6 +109,11 @@ func New(t reflect.Type, use Use) (*Codec, error) {
 	return c, nil
 }
 
+// IsInt reports whether a value is one int64, which [AppendInt] encodes.
+func (c *Codec) IsInt() bool {
+	return len(c.parts) == 1 && c.parts[0].kind == word && c.goType.Size() == 8
+}
+
 // Shape describes the type's structure. Types of the same shape can read each other's bytes.
 func (c *Codec) Shape() string { return c.shape.String() }
 

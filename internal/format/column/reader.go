@@ -87,6 +87,23 @@ func (r *Reader[T]) MayMatch(stats func(*Type) Stats) bool {
 // Yield passes on the rows of a batch that the filter keeps. It gives each bad record's cause to skip, and
 // stops if that returns an error. The rows share no memory with the vector or with later batches.
 func (r *Reader[T]) Yield(rows *Vector, skip func(error) error, yield func(struct{}, T) bool) (more bool, err error) {
+	return r.YieldBatches(rows, skip, OneByOne(yield))
+}
+
+// OneByOne returns a function that passes each value of a batch to yield.
+func OneByOne[T any](yield func(struct{}, T) bool) func([]T) bool {
+	return func(batch []T) bool {
+		for i := range batch {
+			if !yield(struct{}{}, batch[i]) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// YieldBatches is [Reader.Yield] for many rows at a time. Their slice is used again once yield has returned.
+func (r *Reader[T]) YieldBatches(rows *Vector, skip func(error) error, yield func([]T) bool) (more bool, err error) {
 	if rows.Len > len(r.batch) {
 		r.batch, r.places = make([]T, rows.Len), make([]place, rows.Len)
 		for i := range r.batch {
@@ -98,16 +115,23 @@ func (r *Reader[T]) Yield(rows *Vector, skip func(error) error, yield func(struc
 	clear(r.bad)
 	r.fill(rows, r.places[:rows.Len], 0)
 	r.fillConstants(batch)
+	if len(r.bad) == 0 && r.filter == nil {
+		return yield(batch), nil
+	}
+	kept := batch[:0]
 	for i := range batch {
 		if len(r.bad) > 0 && r.bad[i] != nil {
-			if err := skip(r.bad[i]); err != nil {
+			if !yield(kept) { // A reader that stops before a bad record must not hear of it.
+				return false, nil
+			}
+			if kept, err = kept[:0], skip(r.bad[i]); err != nil {
 				return false, err
 			}
-		} else if r.filter.Keep(unsafe.Pointer(&batch[i])) && !yield(struct{}{}, batch[i]) {
-			return false, nil
+		} else if r.filter.Keep(unsafe.Pointer(&batch[i])) {
+			kept = append(kept, batch[i])
 		}
 	}
-	return true, nil
+	return yield(kept), nil
 }
 
 func (r *Reader[T]) fillConstants(batch []T) {

@@ -1,0 +1,99 @@
+package flow
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"unsafe"
+
+	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
+)
+
+// A keyBatch is the encoded keys of a batch of rows.
+type keyBatch struct {
+	count  int
+	bytes  []byte
+	starts [mostRows + 1]int
+	null   [mostRows]bool
+
+	// These are set by hash.
+	packed [mostRows]packedKey
+	hashes [mostRows]uint64
+}
+
+// A packedKey is a short key's bytes with their count in the last. For a longer key it is its hash, and then longMark.
+type packedKey struct{ low, high uint64 }
+
+const (
+	mostPacked = 15
+	longMark   = 0xFF << 56
+)
+
+func (b *keyBatch) reset() { b.count, b.bytes = 0, b.bytes[:0] }
+
+func (b *keyBatch) key(i int) []byte { return b.bytes[b.starts[i]:b.starts[i+1]] }
+
+func (b *keyBatch) add(codec *rowcodec.Codec, key row) {
+	codec.Null = false
+	b.bytes = codec.Append(b.bytes, key)
+	b.null[b.count], b.starts[b.count+1] = codec.Null, len(b.bytes)
+	b.count++
+}
+
+// addAll adds keys that lie side by side in memory.
+func (b *keyBatch) addAll(codec *rowcodec.Codec, first row, size uintptr, n int) {
+	if !codec.IsInt() {
+		for i := range n {
+			b.add(codec, unsafe.Add(first, uintptr(i)*size))
+		}
+		return
+	}
+	bytes, starts := b.bytes, b.starts[b.count+1:][:n]
+	for i, key := range unsafe.Slice((*int64)(first), n) {
+		bytes = rowcodec.AppendInt(bytes, key)
+		starts[i] = len(bytes)
+	}
+	b.bytes, b.count = bytes, b.count+n
+}
+
+func (b *keyBatch) hash() {
+	b.bytes = slices.Grow(b.bytes, mostPacked+1)
+	for i := range b.count {
+		k := pack(b.key(i))
+		b.packed[i], b.hashes[i] = k, k.hash()
+	}
+}
+
+// Each process has its own seeds, so that no input can be made to collide.
+var (
+	seeds    = [2]uint64{rand.Uint64(), rand.Uint64()}
+	longSeed = maphash.MakeSeed()
+)
+
+// masks[n] keeps the first n bytes of a packedKey.
+var masks = func() (masks [mostPacked + 1]packedKey) {
+	for n := range masks {
+		masks[n] = packedKey{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// pack reads a word at a time, so the key's capacity must be more than mostPacked.
+func pack(key []byte) packedKey {
+	n := len(key)
+	if n > mostPacked {
+		return packedKey{maphash.Bytes(longSeed, key), longMark}
+	}
+	key = key[:mostPacked+1]
+	return packedKey{binary.LittleEndian.Uint64(key) & masks[n].low, binary.LittleEndian.Uint64(key[8:])&masks[n].high | uint64(n)<<56}
+}
+
+func (k packedKey) isLong() bool { return k.high >= longMark }
+
+func (k packedKey) hash() uint64 {
+	high, low := bits.Mul64(k.low^seeds[0], min(k.high, longMark)^seeds[1])
+	high, low = bits.Mul64(high^low, 0x9e3779b97f4a7c15)
+	return high ^ low
+}
