@@ -33,6 +33,7 @@ var descriptorClasses = []string{
 	"org.apache.hadoop.mapreduce.v2.proto.MRServiceProtos",
 	"org.apache.hadoop.hdfs.protocol.proto.HdfsProtos",
 	"org.apache.hadoop.hdfs.protocol.proto.AclProtos",
+	"org.apache.hadoop.hdfs.protocol.proto.EncryptionZonesProtos",
 	"org.apache.hadoop.hdfs.protocol.proto.ClientNamenodeProtocolProtos",
 	"org.apache.hadoop.hdfs.protocol.proto.ClientDatanodeProtocolProtos",
 	"org.apache.hadoop.hdfs.protocol.proto.DataTransferProtos",
