@@ -72,7 +72,9 @@ func (c *Cluster) JavaCommand(t testing.TB, source string, args ...string) *exec
 // SuperuserJava is JavaCommand for the administrator, on Master.
 func (c *Cluster) SuperuserJava(t testing.TB, source string, args ...string) *exec.Cmd {
 	t.Helper()
-	return c.withClass(t, source, func(class string) *exec.Cmd { return c.Superuser("hadoop", append([]string{class}, args...)...) })
+	return c.withClass(t, source, func(class string) *exec.Cmd {
+		return c.Superuser("hadoop", append([]string{class}, args...)...)
+	})
 }
 
 func (c *Cluster) withClass(t testing.TB, source string, command func(class string) *exec.Cmd) *exec.Cmd {

@@ -62,7 +62,8 @@ func (c Config) Roles(host string) []Role {
 		roles = append(roles, FailoverController)
 	}
 	for role, wanted := range map[Role]bool{
-		ZooKeeper: c.HA, KDC: c.Protection != "", HistoryServer: c.History, KMS: c.Strict, NameNodeTwo: c.Router, Router: c.Router,
+		ZooKeeper: c.HA, KDC: c.Protection != "", HistoryServer: c.History, KMS: c.Strict,
+		NameNodeTwo: c.Router, Router: c.Router,
 	} {
 		if wanted && host == Master {
 			roles = append(roles, role)

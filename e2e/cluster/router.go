@@ -74,7 +74,8 @@ func (c *Cluster) startRouter() error {
 		return c.Superuser("hdfs", append([]string{"dfsrouteradmin", "-add"}, args...)...)
 	}
 	err := runAll(
-		mount("/tmp", "one", "/tmp"), mount("/user", "two", "/homes"), mount("/spread", "one,two", "/spread", "-order", "HASH_ALL"))
+		mount("/tmp", "one", "/tmp"), mount("/user", "two", "/homes"),
+		mount("/spread", "one,two", "/spread", "-order", "HASH_ALL"))
 	if err != nil {
 		return err
 	}

@@ -118,7 +118,7 @@ func commitsFiles(t *testing.T, files *fs.FS, c *commit.Committer, output commit
 		p := fmt.Sprint(commit.AttemptDir(output.Dirs[0].Path, attempt), "/", i)
 		cluster.Must(t, files.WriteFile(ctx, p, nil, fs.CreateOptions{}))
 	}
-	receipt, err := commit.Collect(ctx, files, output.Paths(), attempt, nil)
+	receipt, err := commit.Collect(ctx, files, output.Paths(), attempt, nil, new(commit.Uploads))
 	cluster.Must(t, err)
 	cluster.Must(t, c.Commit(ctx, []commit.Receipt{receipt}))
 }

@@ -77,7 +77,8 @@ func TestEverythingOfAJobInZones(t *testing.T) {
 		host := cluster.ShortName(worker.Host)
 		target, err := os.Readlink(c.HostPath(host, filepath.Join(rig.Variable(t, worker, "PWD"), name)))
 		cluster.Must(t, err)
-		if got, err := os.ReadFile(c.HostPath(host, target)); string(got) != name || !strings.Contains(target, "usercache/alice") {
+		got, err := os.ReadFile(c.HostPath(host, target))
+		if string(got) != name || !strings.Contains(target, "usercache/alice") {
 			t.Errorf("%s holds %q: %v", target, got, err)
 		}
 	}
@@ -99,7 +100,8 @@ func TestEverythingOfAJobInZones(t *testing.T) {
 	for _, p := range []string{job.In + "/0", job.Out + "/part-r-00000"} {
 		key := keyOf(t, p)
 		for _, spelling := range []string{
-			string(key), hex.EncodeToString(key), base64.RawURLEncoding.EncodeToString(key), base64.RawStdEncoding.EncodeToString(key),
+			string(key), hex.EncodeToString(key),
+			base64.RawURLEncoding.EncodeToString(key), base64.RawStdEncoding.EncodeToString(key),
 		} {
 			if bytes.Contains(shown, []byte(spelling)) {
 				t.Errorf("the key of %s is in the logs or the history", p)
@@ -146,7 +148,8 @@ func TestSeveralServersOverHTTPS(t *testing.T) {
 	z, c := sharedZones(t), cluster.Current()
 	cluster.Must(t, c.Start(cluster.Master, cluster.HTTPSKMS))
 	t.Cleanup(func() { cluster.Must(t, c.Kill(cluster.Master, cluster.HTTPSKMS)) })
-	settings := withKMS(strings.Replace(cluster.HTTPSKMSAddress, "@", "@"+cluster.FullName("n1")+";"+cluster.FullName("n2")+";", 1))
+	dead := cluster.FullName("n1") + ";" + cluster.FullName("n2") + ";"
+	settings := withKMS(strings.Replace(cluster.HTTPSKMSAddress, "@", "@"+dead, 1))
 	newJob(t, z.first, z.second).Start(generic(settings...)...).Succeeds("alice")
 
 	untrusting := rig.FilesOf(t, "alice", append(settings, "hadoop.ssl.client.conf=absent.xml")...)

@@ -104,7 +104,9 @@ func TestErrorsShowNoToken(t *testing.T) {
 func TestTokensAreFoundUnderOldNames(t *testing.T) {
 	k, _ := serve(t, nil)
 	k.provider, _ = parseProvider("kms://http@127.0.0.1;127.0.0.2:1/kms")
-	for name, want := range map[string]bool{k.URI(): true, "kms://http@127.0.0.2:1/kms": true, "127.0.0.2:1": true, "127.0.0.3:1": false} {
+	for name, want := range map[string]bool{
+		k.URI(): true, "kms://http@127.0.0.2:1/kms": true, "127.0.0.2:1": true, "127.0.0.3:1": false,
+	} {
 		for alias, service := range map[string]string{"other": name, name: "other"} {
 			var c ipc.Credentials
 			c.SetToken(alias, ipc.Token{Kind: tokenKind, Service: service})
