@@ -12,25 +12,27 @@ import (
 type engine struct {
 	name    string
 	command func(run) (*exec.Cmd, error)
-	offers  func(workload) bool // It is nil if the engine runs them all.
-	java    bool                // It is slow, so it runs once, and its words lose bytes that are not UTF-8.
-	local   bool                // It runs on the client's host and disk.
+	jobs    []string // These are the jobs that it has.
+	java    bool     // It is slow, so it runs once, and its words lose bytes that are not UTF-8.
+	local   bool     // It runs on the client's host and disk.
 }
 
 func (e engine) String() string { return e.name }
 
-var engines = []engine{
-	{name: "bobbin", command: bobbin},
-	{name: "hadoop", command: tunedHadoop, java: true},
-	{name: "hadoop-defaults", command: hadoop, java: true},
-	{name: "tez", command: tez, offers: hasExample, java: true},
-	{name: "spark", command: spark(""), offers: hasExample, java: true},
-	{name: "spark-sql", command: spark("-sql"), offers: func(w workload) bool { return w.example == "wordcount" }, java: true},
-	{name: "embedded", command: embedded, local: true},
-	{name: "plain", command: plain, offers: hasExample, local: true},
-}
+var bobbinJobs = []string{"wordcount", "terasort", "streaming", "tpch", "pagerank"}
 
-func hasExample(w workload) bool { return w.example != "" }
+var engines = []engine{
+	{name: "bobbin", command: bobbin, jobs: bobbinJobs},
+	{name: "hadoop", command: tunedHadoop, jobs: []string{"wordcount", "terasort", "streaming"}, java: true},
+	{name: "hadoop-defaults", command: hadoop, jobs: []string{"wordcount", "terasort", "streaming"}, java: true},
+	{name: "tez", command: tez, jobs: []string{"wordcount", "terasort"}, java: true},
+	{name: "spark", command: spark(""), jobs: []string{"wordcount", "terasort"}, java: true},
+	{name: "spark-sql", command: spark("-sql"), jobs: []string{"wordcount", "tpch", "pagerank"}, java: true},
+	{name: "embedded", command: embedded, jobs: bobbinJobs, local: true},
+	{name: "plain", command: plain, jobs: []string{"wordcount", "terasort"}, local: true},
+	{name: "duckdb", command: duckDB, jobs: []string{"tpch"}, local: true},
+	{name: "sail", command: sail, jobs: []string{"tpch"}, local: true},
+}
 
 // A run is a workload with its paths and settings.
 type run struct {
@@ -46,19 +48,27 @@ func (r run) with(settings ...string) run {
 
 // command adds the settings and the job's arguments to a launcher.
 func (r run) command(launcher ...string) (cmd *exec.Cmd, err error) {
-	args := append(launcher[1:], "-D", fmt.Sprint("mapreduce.job.reduces=", r.reducers))
+	args := launcher[1:]
+	if r.reducers > 0 {
+		args = append(args, "-D", fmt.Sprint("mapreduce.job.reduces=", r.reducers))
+	}
 	for _, setting := range r.settings {
 		args = append(args, "-D", setting)
 	}
 	options := []string{r.in, r.out}
-	if r.streaming != nil {
+	switch r.job {
+	case "streaming":
 		options, err = r.streaming.options(r.in, r.out)
+	case "tpch":
+		options = []string{r.query, r.in}
+	case "pagerank":
+		options = append(options, fmt.Sprint(rounds))
 	}
 	return exec.Command(launcher[0], append(args, options...)...), err
 }
 
 func bobbin(r run) (*exec.Cmd, error) {
-	pkg, subcommand := "examples/"+r.example, []string(nil)
+	pkg, subcommand := "examples/"+r.job, []string(nil)
 	if r.streaming != nil {
 		pkg, subcommand = "cmd/bobbin", []string{"streaming"}
 	}
@@ -75,14 +85,14 @@ func embedded(r run) (*exec.Cmd, error) {
 
 func plain(r run) (*exec.Cmd, error) {
 	binary, err := cluster.BuildBinary("e2e/bench/plain")
-	return exec.Command(binary, r.example, r.in, r.out), err
+	return exec.Command(binary, r.job, r.in, r.out), err
 }
 
 func hadoop(r run) (*exec.Cmd, error) {
 	if r.streaming != nil {
 		return r.command("hadoop", "jar", cluster.Current().StreamingJar())
 	}
-	return r.command("hadoop", "jar", cluster.Current().ExamplesJar(), r.example)
+	return r.command("hadoop", "jar", cluster.Current().ExamplesJar(), r.job)
 }
 
 var quickPolls = []string{

@@ -7,20 +7,27 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
+	"github.com/bobbin-mr/bobbin/e2e/pytools"
 )
 
 var (
 	clusterName   = flag.String("cluster", cluster.Bench.Name, "the `configuration` to use, or to start if it is not up")
 	protection    = flag.String("protection", "", "add Kerberos at this `level`: authentication, integrity or privacy")
-	workloadNames = flag.String("workloads", "oneline,wordcount,terasort,cat,python", "any of "+names(workloads))
+	workloadNames = flag.String("workloads", "oneline,wordcount,terasort,cat,python", "tpch, or any of "+names(workloads))
 	engineNames   = flag.String("engines", "bobbin,hadoop", "any of "+names(engines))
 	megabytes     = flag.Int("size", 1000, "`MB` of input for the large workloads")
+	scale         = flag.String("scale", "10", "TPC-H's scale `factor`")
+	edges         = flag.Int("edges", 20_000_000, "the `number` of edges for PageRank")
 	replication   = flag.Int("replication", 2, "`replicas` of input and output; TeraSort's output has one")
-	repeats       = flag.Int("repeats", 3, "runs of each Go job; Java's run once")
+	repeats       = flag.Int("repeats", 3, "runs of each job; Java's run once, and 0 only makes the inputs and installs the engines")
+	dataDir       = flag.String("data", "/var/tmp/bobbin-bench", "the `directory` that keeps inputs and figures between runs")
+	reportOnly    = flag.Bool("report", false, "run nothing, and print the latest saved figures of each workload and engine")
+	chartFile     = flag.String("chart", "", "as -report, and also draw the figures in this SVG `file`")
 	extraSettings []string
 )
 
@@ -30,10 +37,30 @@ func main() {
 		return nil
 	})
 	flag.Parse()
-	if err := benchmark(); err != nil {
+	action := benchmark
+	if *reportOnly || *chartFile != "" {
+		action = reportSaved
+	}
+	if err := action(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func reportSaved() error {
+	figures, err := loadFigures()
+	if err != nil {
+		return err
+	}
+	rows := summarise(figures)
+	if err := report(os.Stdout, rows); err != nil || *chartFile == "" {
+		return err
+	}
+	picture, err := chart(rows)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(*chartFile, picture, 0o644)
 }
 
 func benchmark() error {
@@ -43,8 +70,8 @@ func benchmark() error {
 	if err := errors.Join(configErr, workloadErr, engineErr); err != nil {
 		return err
 	}
-	if flag.NArg() > 0 || *megabytes < 1 || *repeats < 1 {
-		return errors.New("it takes flags only, and -size and -repeats must be positive; see -help")
+	if flag.NArg() > 0 || *megabytes < 1 || *edges < 1 || *repeats < 0 || !filepath.IsAbs(*dataDir) {
+		return errors.New("it takes flags only, with positive numbers and an absolute path for -data; see -help")
 	}
 	if *protection != "" {
 		config.Name, config.Protection = config.Name+"-"+*protection, *protection
@@ -52,69 +79,21 @@ func benchmark() error {
 	if !config.HasShuffle() && slices.ContainsFunc(chosenEngines, func(e engine) bool { return e.java }) {
 		return errors.New("under Kerberos Hadoop's shuffle needs a native library that this cluster lacks; use -cluster strict")
 	}
+	if _, err := pytools.Install(); err != nil { // Inside the cluster there is no way to PyPI.
+		return err
+	}
 	if !cluster.Inside() {
 		return cluster.RunInside(config)
 	}
-	var rows []row
+	if err := errors.Join(os.MkdirAll(*dataDir, 0o755), openFiles()); err != nil {
+		return err
+	}
+	defer files.Close()
+	s := newSitting()
 	for _, w := range chosenWorkloads {
-		measured, err := compare(w, chosenEngines)
-		if rows = append(rows, measured...); err != nil {
-			return errors.Join(fmt.Errorf("%s: %w", w, err), report(os.Stdout, rows))
-		}
+		s.compare(w, chosenEngines)
 	}
-	return report(os.Stdout, rows)
-}
-
-func compare(w workload, engines []engine) (rows []row, err error) {
-	in, err := w.input()
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range engines {
-		if e.offers != nil && !e.offers(w) {
-			fmt.Fprintf(os.Stderr, "%s, %s: there is no such job\n", w, e)
-			continue
-		}
-		r := row{workload: w.name, engine: e.name}
-		for len(r.runs) == 0 || !e.java && len(r.runs) < *repeats {
-			m, err := runOnce(w, e, in)
-			if err != nil {
-				return rows, fmt.Errorf("%s: %w", e, err)
-			}
-			fmt.Fprintf(os.Stderr, "%s, %s: %.1f s\n", w, e, m.wall)
-			r.runs = append(r.runs, m)
-		}
-		rows = append(rows, r)
-	}
-	return rows, nil
-}
-
-func runOnce(w workload, e engine, in input) (m measurement, err error) {
-	r := run{workload: w, in: in.path, out: fmt.Sprint("/tmp/bench-out-", os.Getpid())}
-	if r.settings = []string{replicationSetting(*replication)}; w.example == "terasort" {
-		r.settings = []string{replicationSetting(1)} // Hadoop's example writes one replica too.
-	}
-	written := r.out
-	if e.local {
-		if r.in, err = localCopy(in); err != nil {
-			return m, err
-		}
-		written = "file://" + r.out
-	}
-	command, err := e.command(r)
-	if err != nil {
-		return m, err
-	}
-	if m, err = measure(command, !e.local); err != nil {
-		return m, err
-	}
-	if w.uber && e.name == "hadoop" && !strings.Contains(m.clientOutput, "uber mode : true") {
-		return m, errors.New("the job did not run in uber mode")
-	}
-	if err := readHDFS(written+"/part-*", w.check(in, e)); err != nil {
-		return m, fmt.Errorf("checking %s: %w", written, err)
-	}
-	return m, hdfs(nil, "-rm", "-r", written)
+	return errors.Join(report(os.Stdout, summarise(s.figures)), s.failures)
 }
 
 func names[T fmt.Stringer](all []T) string {
@@ -125,13 +104,17 @@ func names[T fmt.Stringer](all []T) string {
 	return strings.Join(list, ",")
 }
 
+// choose finds the items that a list names. A name such as tpch, which no item has, stands for tpch-1 and its kin.
 func choose[T fmt.Stringer](all []T, list string) (chosen []T, err error) {
 	for name := range strings.SplitSeq(list, ",") {
-		i := slices.IndexFunc(all, func(item T) bool { return item.String() == name })
-		if i < 0 {
+		found := slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !strings.HasPrefix(item.String()+"-", name+"-") })
+		if len(found) == 0 {
 			return nil, fmt.Errorf("%q is not one of %s", name, names(all))
 		}
-		chosen = append(chosen, all[i])
+		if found[0].String() == name {
+			found = found[:1]
+		}
+		chosen = append(chosen, found...)
 	}
 	return chosen, nil
 }

@@ -4,51 +4,84 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
 )
 
-// A measurement is the cost of one run, from the client's start to its exit.
+// A measurement is the cost of one run, from the client's start to its exit. A figure that the engine does not give is 0.
 type measurement struct {
-	wall, cpu    float64 // These are seconds, and the CPU time is the whole machine's.
-	memory       float64 // These are GB-seconds, as YARN charges them.
-	peakMB       float64 // This much was resident in the largest process of any container.
-	localShare   float64 // This share of the launched maps read from their own node.
-	clientOutput string
+	Wall, CPU         float64 // These are seconds. On YARN the CPU time is the whole machine's.
+	WorkWall, WorkCPU float64 // These leave out start-up, by the engine's own account.
+	Memory            float64 // These are GB-seconds, as YARN charges them.
+	PeakMB            float64 // This much was resident in the largest process, of any container if there are containers.
+	LocalShare        float64 // This share of the launched maps read from their own node.
 }
 
-// accountingDelay lets the NodeManagers report the last containers, which YARN charges for only then.
-const accountingDelay = 3 * time.Second
+// measure runs a command, and returns what it printed and what it said on standard error.
+func measure(command *exec.Cmd, local bool) (m measurement, printed, said string, err error) {
+	var stdout, stderr strings.Builder
+	command.Stdout, command.Stderr = &stdout, &stderr
+	if local {
+		m, err = measureHere(command)
+	} else {
+		m, err = measureOnYARN(command)
+	}
+	if printed, said = stdout.String(), stderr.String(); err != nil {
+		return m, "", "", fmt.Errorf("%w\n%s%s", err, printed, said)
+	}
+	_, rest, _ := strings.Cut(said, "Seconds without start-up:")
+	_, _ = fmt.Sscanln(rest, &m.WorkWall, &m.WorkCPU) // An engine may give both, the first or neither.
+	if launched := cluster.Counter(said, "Launched map tasks"); launched > 0 && !local {
+		m.LocalShare = float64(cluster.Counter(said, "Data-local map tasks")) / float64(launched)
+	}
+	return m, printed, said, nil
+}
 
-func measure(command *exec.Cmd, onYARN bool) (m measurement, err error) {
+func measureOnYARN(command *exec.Cmd) (m measurement, err error) {
 	c := cluster.Current()
+	earlier, err := c.Applications()
+	if err != nil {
+		return m, err
+	}
 	stop, peak := make(chan struct{}), make(chan int64)
 	go func() { peak <- watchMemory(c, stop) }()
 	cpuBefore, began := machineCPU(), time.Now()
-	output, err := command.CombinedOutput()
-	m.wall, m.cpu = time.Since(began).Seconds(), machineCPU()-cpuBefore
+	err = command.Run()
+	m.Wall, m.CPU = time.Since(began).Seconds(), machineCPU()-cpuBefore
 	close(stop)
-	m.peakMB, m.clientOutput = float64(<-peak)/(1<<20), string(output)
-	if err != nil {
-		return m, fmt.Errorf("%w\n%s", err, output)
-	}
-	if !onYARN {
-		return m, nil
-	}
-	launched := cluster.Counter(m.clientOutput, "Launched map tasks")
-	m.localShare = float64(cluster.Counter(m.clientOutput, "Data-local map tasks")) / float64(launched)
-	id := cluster.ApplicationID(m.clientOutput)
-	if id == "" {
-		return m, fmt.Errorf("the job did not run on YARN:\n%s", output)
-	}
-	if _, err := c.AwaitEnd(id); err != nil {
+	if m.PeakMB = float64(<-peak) / (1 << 20); err != nil {
 		return m, err
 	}
-	time.Sleep(accountingDelay)
-	app, err := c.Application(id)
-	m.memory = float64(app.MemorySeconds) / 1024
+	if err := awaitIdle(c); err != nil {
+		return m, err
+	}
+	all, err := c.Applications()
+	for _, app := range all {
+		if !slices.ContainsFunc(earlier, func(old cluster.Application) bool { return old.ID == app.ID }) {
+			m.Memory += float64(app.MemorySeconds) / 1024
+		}
+	}
+	if err == nil && len(all) == len(earlier) {
+		err = fmt.Errorf("%s did not run on YARN", command.Path)
+	}
 	return m, err
+}
+
+// awaitIdle lets the NodeManagers report the last containers, which YARN charges for until then.
+func awaitIdle(c *cluster.Cluster) error {
+	var reply struct{ ClusterMetrics struct{ AllocatedMB int } }
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if err := c.AskYARN("/metrics", &reply); err != nil {
+			return err
+		}
+		if reply.ClusterMetrics.AllocatedMB == 0 && len(c.ContainerProcesses("")) == 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("a minute after the job, containers of %d MB are still running", reply.ClusterMetrics.AllocatedMB)
 }
 
 func watchMemory(c *cluster.Cluster, stop <-chan struct{}) (peak int64) {

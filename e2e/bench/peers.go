@@ -1,22 +1,31 @@
 package main
 
 import (
+	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
+	"github.com/bobbin-mr/bobbin/e2e/pytools"
+	"github.com/bobbin-mr/bobbin/e2e/tpch"
 )
 
-const tezVersion, sparkVersion = "0.10.5", "4.3.0"
+const (
+	tezVersion   = "0.10.5"
+	sailPackages = "pysail==0.7.2\npyspark-client==4.2.0\npandas<3\n" // Sail is tested with this client.
+)
 
 var (
 	//go:embed peers/tez.xml
 	tezProject []byte
 	//go:embed peers/SparkJobs.java
 	sparkJobs []byte
+	//go:embed peers/sail.py
+	sailScript string
 )
 
 // install puts a file in a directory of the cache, which every host sees, and runs a script there unless
@@ -65,27 +74,69 @@ func tez(r run) (*exec.Cmd, error) {
 	return cmd, err
 }
 
+var sparkSettings = []string{
+	"spark.serializer=org.apache.spark.serializer.KryoSerializer",
+	"spark.executor.extraJavaOptions=-XX:+UseParallelGC",
+	"spark.ui.enabled=false",
+	"spark.log.level=WARN",
+	"spark.locality.wait=0",                                  // There is no better place to wait for than the one executor.
+	"spark.scheduler.maxRegisteredResourcesWaitingTime=600s", // All of the executor's start counts as start-up.
+}
+
+// sparkJoins have small tables broadcast and larger ones hashed, in place of sorting them.
+var sparkJoins = []string{
+	"spark.sql.shuffle.partitions=16",
+	"spark.sql.autoBroadcastJoinThreshold=64m",
+	"spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold=64m",
+}
+
 // spark runs one executor with both cores, and takes Spark's jars from the hosts' disks.
 func spark(variant string) func(run) (*exec.Cmd, error) {
 	return func(r run) (*exec.Cmd, error) {
-		examples := cluster.Current().ExamplesJar()
-		dir, err := install("spark-"+sparkVersion, "SparkJobs.java", sparkJobs, `
-			[ -d pyspark ] || { python3 -m venv venv; venv/bin/pip install -q --no-deps --target . "pyspark==$1"; }
-			javac -proc:none -cp "pyspark/jars/*:$2" -d classes SparkJobs.java
-			jar cf jobs.jar -C classes .`, sparkVersion, examples)
-		home := filepath.Join(dir, "pyspark")
-		args := []string{"--master", "yarn", "--num-executors", "1", "--executor-cores", "2", "--executor-memory", "3g",
-			"--jars", "local:" + examples, "--class", "SparkJobs",
-			"--conf", "spark.yarn.jars=local:" + filepath.Join(home, "jars", "*"),
-			"--conf", "spark.serializer=org.apache.spark.serializer.KryoSerializer",
-			"--conf", "spark.executor.extraJavaOptions=-XX:+UseParallelGC",
-			"--conf", "spark.ui.enabled=false"}
-		for _, setting := range r.settings {
-			args = append(args, "--conf", "spark.hadoop."+setting)
+		bin, err := pytools.Install()
+		homes, _ := filepath.Glob(filepath.Join(bin, "../lib/python*/site-packages/pyspark"))
+		if len(homes) != 1 {
+			return nil, errors.Join(err, fmt.Errorf("there is not one pyspark beside %s", bin))
 		}
-		args = append(args, "local:"+filepath.Join(dir, "jobs.jar"), r.example+variant, fmt.Sprint(r.reducers), r.in, r.out)
-		cmd := exec.Command(filepath.Join(home, "bin", "spark-submit"), args...)
-		cmd.Env = append(cmd.Environ(), "SPARK_HOME="+home)
+		jars, examples := filepath.Join(homes[0], "jars", "*"), cluster.Current().ExamplesJar()
+		dir, err := install("spark-jobs", "SparkJobs.java", sparkJobs,
+			`javac -proc:none -cp "$1:$2" -d classes SparkJobs.java; jar cf jobs.jar -C classes .`, jars, examples)
+		settings := append([]string{"spark.yarn.jars=local:" + jars}, sparkSettings...)
+		job := []string{r.in, r.out, fmt.Sprint(r.reducers)}
+		switch r.job {
+		case "tpch":
+			settings, job = append(settings, sparkJoins...), queryArguments(r)
+		case "pagerank":
+			job = []string{r.in, r.out, fmt.Sprint(rounds)}
+		}
+		for _, setting := range r.settings {
+			settings = append(settings, "spark.hadoop."+setting)
+		}
+		args := []string{"--master", "yarn", "--num-executors", "1", "--executor-cores", "2", "--executor-memory", "3g",
+			"--driver-memory", "2g", "--jars", "local:" + examples, "--class", "SparkJobs"}
+		for _, setting := range settings {
+			args = append(args, "--conf", setting)
+		}
+		args = append(args, "local:"+filepath.Join(dir, "jobs.jar"), r.job+variant)
+		cmd := exec.Command(filepath.Join(homes[0], "bin", "spark-submit"), append(args, job...)...)
+		cmd.Env = append(cmd.Environ(), "SPARK_HOME="+homes[0])
 		return cmd, err
 	}
+}
+
+// queryArguments are the directory of the tables, the statement, and the tables that it reads.
+func queryArguments(r run) []string {
+	statement := tpch.SQL(r.query)
+	return append([]string{r.in, statement}, tpch.Tables(statement)...)
+}
+
+func duckDB(r run) (*exec.Cmd, error) {
+	return tpch.DuckDB(context.Background(), r.in, tpch.SQL(r.query))
+}
+
+// sail has packages of its own, because its client and Spark have the same name in Python.
+func sail(r run) (*exec.Cmd, error) {
+	dir, err := install("sail", "requirements.txt", []byte(sailPackages),
+		`python3 -m venv venv; venv/bin/pip install -q -r requirements.txt`)
+	return exec.Command(filepath.Join(dir, "venv/bin/python"), append([]string{"-c", sailScript}, queryArguments(r)...)...), err
 }

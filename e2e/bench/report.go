@@ -1,55 +1,68 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"runtime"
+	"math"
 	"slices"
+	"strings"
 	"text/tabwriter"
-
-	"github.com/bobbin-mr/bobbin/e2e/cluster"
 )
 
-// A row is one engine's runs of one workload.
-type row struct {
-	workload, engine string
-	runs             []measurement
+func (m measurement) String() string {
+	parts := []string{number(m.Wall) + " s", number(m.CPU) + " CPU-s", number(m.Memory) + " GB-s", number(m.PeakMB) + " MB at most",
+		number(m.WorkWall) + " s without start-up", number(m.WorkCPU) + " CPU-s without start-up"}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part[0] == '-' }), ", ")
 }
 
-// report prints the run of median wall time from each row, the largest peak of all its runs, and its
-// cost as a multiple of bobbin's.
+// report prints a Markdown table. It sets an engine on YARN against bobbin on YARN, and any other against embedded bobbin.
+// bobbin's own figures always include its start-up.
 func report(w io.Writer, rows []row) error {
-	bobbin := map[string]measurement{}
+	table := tabwriter.NewWriter(w, 0, 0, 1, ' ', 0)
+	line := func(cells ...string) { fmt.Fprintf(table, "| %s\t|\n", strings.Join(cells, "\t| ")) }
+	heads := []string{"Workload", "Engine", "Wall / CPU / GB-s", "Times bobbin's", "No start-up: wall / CPU", "Times bobbin's",
+		"Peak MB", "Local maps", "Wall (runs)"}
+	line(heads...)
+	line(slices.Repeat([]string{"---"}, len(heads))...)
 	for _, r := range rows {
-		slices.SortFunc(r.runs, func(a, b measurement) int { return cmp.Compare(a.wall, b.wall) })
-		if r.engine == "bobbin" {
-			bobbin[r.workload] = r.runs[len(r.runs)/2]
+		base, _ := find(rows, r.title(), "bobbin")
+		if slices.ContainsFunc(engines, func(e engine) bool { return e.name == r.Engine && e.local }) {
+			base, _ = find(rows, r.title(), "embedded")
 		}
-	}
-	c := cluster.Current()
-	fmt.Fprintf(w, "Cluster %s, Hadoop %s, %d cores in all, large inputs of %d MB\n\n",
-		c.Name, c.Version, runtime.NumCPU(), *megabytes)
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "workload\tengine\twall s\tspread (runs)\tCPU s\tGB-s\tdata-local\tpeak MB\ttimes bobbin's wall, CPU, GB-s")
-	for _, r := range rows {
-		m := r.runs[len(r.runs)/2]
-		peak := slices.MaxFunc(r.runs, func(a, b measurement) int { return cmp.Compare(a.peakMB, b.peakMB) }).peakMB
-		fmt.Fprintf(table, "%s\t%s\t%.1f\t%.1f-%.1f (%d)\t%.1f\t%s\t%s\t%s\t", r.workload, r.engine,
-			m.wall, r.runs[0].wall, r.runs[len(r.runs)-1].wall, len(r.runs), m.cpu,
-			known("%.1f", m.memory), known("%.0f%%", 100*m.localShare), known("%.0f", peak))
-		if base, ok := bobbin[r.workload]; ok && r.engine != "bobbin" {
-			fmt.Fprintf(table, "%.1f, %.1f, %s", m.wall/base.wall, m.cpu/base.cpu, known("%.1f", m.memory/base.memory))
+		if base.Engine == r.Engine {
+			base = row{}
 		}
-		fmt.Fprintln(table)
+		spread, share := "", ""
+		if n := len(r.walls); n > 1 {
+			spread = fmt.Sprintf("%s–%s (%d)", number(r.walls[0]), number(r.walls[n-1]), n)
+		}
+		if r.LocalShare > 0 {
+			share = fmt.Sprintf("%.0f%%", 100*r.LocalShare)
+		}
+		line(r.title(), r.Engine, numbers(r.Wall, r.CPU, r.Memory), numbers(r.Wall/base.Wall, r.CPU/base.CPU, r.Memory/base.Memory),
+			numbers(r.WorkWall, r.WorkCPU), numbers(r.WorkWall/base.Wall, r.WorkCPU/base.CPU), number(r.PeakMB), share, spread)
 	}
 	return table.Flush()
 }
 
-// known formats a figure, or a dash for one that the engine does not give.
-func known(format string, figure float64) string {
-	if figure > 0 {
-		return fmt.Sprintf(format, figure)
+// number gives at least two digits of a figure, or a dash for one that is not known.
+func number(x float64) string {
+	switch {
+	case !(x > 0) || math.IsInf(x, 0):
+		return "-"
+	case x < 1:
+		return fmt.Sprintf("%.2f", x)
+	case x < 100:
+		return fmt.Sprintf("%.1f", x)
 	}
-	return "-"
+	return fmt.Sprintf("%.0f", x)
+}
+
+// numbers leaves out the unknown figures at the end.
+func numbers(figures ...float64) string {
+	var texts []string
+	for _, x := range figures {
+		texts = append(texts, number(x))
+	}
+	return strings.TrimRight(strings.Join(texts, " / "), " /-")
 }

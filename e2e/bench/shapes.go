@@ -8,7 +8,7 @@ import (
 )
 
 // generated makes an input of lines, without their ends. The job must give each back with the suffix added.
-func generated(name, suffix string, line func(to []byte, i uint64) []byte) (in input, err error) {
+func generated(root, name, suffix string, line func(to []byte, i uint64) []byte) (in input, err error) {
 	write := func(w io.Writer) error {
 		out, buffer := bufio.NewWriterSize(w, 1<<20), []byte(nil)
 		in.records = digest{}
@@ -19,12 +19,7 @@ func generated(name, suffix string, line func(to []byte, i uint64) []byte) (in i
 		}
 		return out.Flush()
 	}
-	in.path, err = store(fmt.Sprint(name, "-", *megabytes), func(path string) error {
-		r, w := io.Pipe()
-		defer r.Close()
-		go func() { w.CloseWithError(write(w)) }()
-		return hdfs(r, "-put", "-", path)
-	})
+	in.path, err = store(root, fmt.Sprint(name, "-", *megabytes), func(path string) error { return create(path, write) })
 	if err == nil && in.records.records == 0 { // It was there already.
 		err = write(io.Discard)
 	}
@@ -34,17 +29,17 @@ func generated(name, suffix string, line func(to []byte, i uint64) []byte) (in i
 // scattered appends a word that differs for each i, in no order.
 func scattered(to []byte, i uint64) []byte { return fmt.Appendf(to, "%016x", i*0x9E3779B97F4A7C15) }
 
-func distinctWords() (input, error) { return generated("distinct", "\t1", scattered) }
+func distinctWords(root string) (input, error) { return generated(root, "distinct", "\t1", scattered) }
 
-func prefixedWords() (input, error) {
+func prefixedWords(root string) (input, error) {
 	prefix := bytes.Repeat([]byte("p"), 83)
-	return generated("prefix", "\t1", func(to []byte, i uint64) []byte { return scattered(append(to, prefix...), i) })
+	return generated(root, "prefix", "\t1", func(to []byte, i uint64) []byte { return scattered(append(to, prefix...), i) })
 }
 
 // hotKey gives nine lines in ten the same key.
-func hotKey() (input, error) {
+func hotKey(root string) (input, error) {
 	padding := bytes.Repeat([]byte("v"), 66)
-	return generated("hotkey", "", func(to []byte, i uint64) []byte {
+	return generated(root, "hotkey", "", func(to []byte, i uint64) []byte {
 		key := i
 		if i%10 != 0 {
 			key = 0
@@ -53,7 +48,9 @@ func hotKey() (input, error) {
 	})
 }
 
-func largeValues() (input, error) {
+func largeValues(root string) (input, error) {
 	value := bytes.Repeat([]byte("v"), 1e6)
-	return generated("largevalues", "", func(to []byte, i uint64) []byte { return append(append(scattered(to, i), '\t'), value...) })
+	return generated(root, "largevalues", "", func(to []byte, i uint64) []byte {
+		return append(append(scattered(to, i), '\t'), value...)
+	})
 }

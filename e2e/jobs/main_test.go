@@ -5,6 +5,7 @@ package jobs
 
 import (
 	"errors"
+	"log"
 	"os"
 	"os/exec"
 	"os/user"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
+	"github.com/bobbin-mr/bobbin/e2e/pytools"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/login"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
@@ -23,6 +25,9 @@ import (
 
 func TestMain(m *testing.M) {
 	bobbin.Init()
+	if _, err := pytools.Install(); err != nil { // Inside the cluster there is no way to PyPI.
+		log.Fatal(err)
+	}
 	cluster.Main(m, cluster.Plain)
 }
 
