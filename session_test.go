@@ -196,6 +196,20 @@ func TestASessionWithNoJobStartsNothing(t *testing.T) {
 	}
 }
 
+func TestTemporaryDataMayComeBeforeASessionsFirstJob(t *testing.T) {
+	for _, runsJob := range []bool{false, true} {
+		s := embeddedSession(t)
+		dir := local(s.TempDir())
+		noError(t, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(dir+"/a", []byte("a\n"), 0o600)))
+		if runsJob {
+			_, err := addSuffix.Run(t.Context(), s, suffixing{In: dir, Out: s.TempDir()})
+			noError(t, err)
+		}
+		noError(t, s.Close())
+		absent(t, dir)
+	}
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

@@ -43,6 +43,9 @@ func (s *submission) launchEmbedded(ctx context.Context) (_ host, err error) {
 	if _, _, e.dir = fs.Split(s.manifest.Dir); err == nil {
 		err = os.Mkdir(e.dir, 0o700)
 	}
+	if s.manifest.Session && errors.Is(err, os.ErrExist) { // The program has used a temporary directory already.
+		err = os.Chmod(e.dir, 0o700)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, chooseScratchDir)
 	}

@@ -58,10 +58,21 @@ func (s *Session) seeThrough(closing <-chan struct{}) {
 	var lost error
 	if s.launchErr == nil {
 		lost = s.follow(closing)
+	} else {
+		s.removeUnused()
 	}
 	s.releaseKey()
 	s.fs.Close()
 	s.own.finish(umbilical.Report{Outcome: umbilical.Succeeded}, lost) // Each job has reported its own failure.
+}
+
+// removeUnused tidies up after a session that had no master. The program itself may have written temporary data.
+func (s *Session) removeUnused() {
+	ctx, cancel := context.WithTimeout(context.Background(), tidyTimeout)
+	defer cancel()
+	if err := s.fs.RemoveAll(ctx, s.dir); err != nil && errors.Is(s.launchErr, errClosed) {
+		s.console.Warn("removing the session's temporary data: " + err.Error())
+	}
 }
 
 // follow keeps a connection to the master, which shows that this process is alive.
