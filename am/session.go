@@ -36,7 +36,9 @@ type session struct {
 }
 
 func newSession(own *master) *session {
-	return &session{master: own, jobs: make(chan *master), ended: make(chan struct{}), lastEnd: sched.Finish{Outcome: sched.Succeeded}}
+	return &session{
+		master: own, jobs: make(chan *master), ended: make(chan struct{}), lastEnd: sched.Finish{Outcome: sched.Succeeded},
+	}
 }
 
 // Submit implements server.Session.

@@ -151,7 +151,8 @@ func (w *world) checkEnd() {
 	w.check(len(w.sched.Asks()) == 0, "containers are still asked for")
 	tasks := map[ids.Kind]int{ids.Map: len(w.config.Inputs), ids.Reduce: w.config.Graph.Tasks(ids.Reduce)}
 	poison := w.faults.alwaysFails
-	doomed := poison.Job == w.config.Job && poison.Index < tasks[poison.Kind] && w.policy(poison.Kind).FailurePercent*tasks[poison.Kind] < 100
+	doomed := poison.Job == w.config.Job &&
+		poison.Index < tasks[poison.Kind] && w.policy(poison.Kind).FailurePercent*tasks[poison.Kind] < 100
 	if strings.Contains(w.finish.Reason, "Task.OnCommit") {
 		w.check(w.onCommit && !w.config.Graph.IsSimple(), "the end is %v", *w.finish)
 		return

@@ -126,8 +126,8 @@ func (s *Session) checkTokens(job *submission) error {
 			otherGiven, otherResolved := roots(job.fs, other)
 			return given == otherGiven || resolved == otherResolved
 		}) {
-			return fmt.Errorf("the job uses %s, for which its session has no delegation token; add it to mapreduce.job.hdfs-servers, and %s",
-				resolved, giveItToTheClient)
+			return fmt.Errorf("the job uses %s, for which its session has no delegation token; add it to the "+
+				"setting mapreduce.job.hdfs-servers of the client that opens the session", resolved)
 		}
 	}
 	return nil
