@@ -142,7 +142,7 @@ func (j heldJob) exposedWhileRunning(t *testing.T) map[string][]byte {
 	return places
 }
 
-var renewals = regexp.MustCompile(`PUT /kms/v1/\?op=RENEWDELEGATIONTOKEN\S*`)
+var renewals = regexp.MustCompile(`/kms/v1/\?op=RENEWDELEGATIONTOKEN\S*`)
 
 func (j heldJob) checkSecrets(t *testing.T, places map[string][]byte) {
 	c := cluster.Current()
