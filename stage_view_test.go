@@ -89,8 +89,8 @@ func TestASessionPrintsOneLineForEachRound(t *testing.T) {
 	}
 	noError(t, s.Close())
 	said := progress.String()
-	matches(t, said, `words=\d+\n(.* completed successfully in .*: two counts\n){4}$`)
-	for _, once := range []string{"the nearest is", "url to track", "Stages: 3", "Counters: "} {
+	matches(t, said, `words=1\n(.* completed successfully in .*: two counts\n){4}$`)
+	for _, once := range []string{"the nearest is", "url to track", "Stages: 3", "Counters: ", "Running job"} {
 		if strings.Count(said, once) != 1 {
 			t.Errorf("%q is not said once in:\n%s", once, said)
 		}

@@ -125,7 +125,9 @@ async function askYARN() {
   if (!application) {
     return;
   }
-  const reply = await fetch(`/ws/v1/cluster/apps/${application[1]}${location.search}`, { headers: { Accept: "application/json" } });
+  const reply = await fetch(`/ws/v1/cluster/apps/${application[1]}${location.search}`, {
+    headers: { Accept: "application/json" },
+  });
   /** @type {{app: {finalStatus: string, diagnostics: string}}} */
   const { app } = await reply.json();
   const badge = document.querySelector("h1 .badge");

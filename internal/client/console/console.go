@@ -38,8 +38,10 @@ func New(w io.Writer) *Console {
 	return c
 }
 
-// ForSession returns a console on the same stream for a run of many jobs. It does not repeat itself.
-func (c *Console) ForSession() *Console { return &Console{stream: c.stream, said: new(sync.Map)} }
+// ForSession returns a console on the same stream for a run of many jobs. It is brief, and does not repeat itself.
+func (c *Console) ForSession() *Console {
+	return &Console{stream: c.stream, said: new(sync.Map), brief: true}
+}
 
 // ForJob returns the console of one job, which is brief if its session has run that kind of job before.
 func (c *Console) ForJob(kind string) *Console {
