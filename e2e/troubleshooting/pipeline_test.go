@@ -76,6 +76,7 @@ var pipeline = bobbin.Define("orders by customer", func(j *bobbin.Job, p paths) 
 	bobbin.Reduce(regions.Shuffle, counts, func(_ *bobbin.Task, groups joined, emit func(string, int64)) error {
 		return merge(groups, func(key string) { emit(key, 1) })
 	}).Named("join with regions (main.go:36)")
-	bobbin.Reduce(counts, bobbin.TextOutput(p.Out, bobbin.String, bobbin.Long), sumAtGate[string](p)).Named("count, write (main.go:38)")
+	bobbin.Reduce(counts, bobbin.TextOutput(p.Out, bobbin.String, bobbin.Long), sumAtGate[string](p)).
+		Named("count, write (main.go:38)")
 	return nil
 })

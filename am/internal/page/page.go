@@ -115,8 +115,8 @@ func (v *view) header() {
 		v.add(`<a href="%s">Master's logs</a>`, logs)
 	}
 	v.add(`<button id="pause" class="end live" hidden></button></nav></header>`)
-	v.add(`<p id="lost" class="banner killed" role="status" hidden>The job's master does not answer, so this is its last news. %s</p>`,
-		v.yarnLink())
+	v.add(`<p id="lost" class="banner killed" role="status" hidden>`+
+		`The job's master does not answer, so this is its last news. %s</p>`, v.yarnLink())
 	v.add(`<main><h1><span id="name">%s</span> %s</h1>`, j.Name, badge(j.State))
 	if j.ID != j.ID.Session() {
 		v.add(`<p class="dim">This is the latest job of the session %s.</p>`, j.ID.Session())
@@ -125,7 +125,8 @@ func (v *view) header() {
 	if j.User != "" {
 		v.add(" · %s", j.User)
 	}
-	v.add(" · queue %s · started %s · ran for %s", j.Queue, j.Started.Format("2006-01-02 15:04:05 MST"), v.elapsed(j.Started, j.Finished))
+	v.add(" · queue %s · started %s · ran for %s",
+		j.Queue, j.Started.Format("2006-01-02 15:04:05 MST"), v.elapsed(j.Started, j.Finished))
 	if j.AppAttempt > 1 {
 		v.add(" · master's attempt %d", j.AppAttempt)
 	}

@@ -46,7 +46,8 @@ func (v *view) partitions(s *outline.Stage) {
 	slices.Sort(sizes)
 	v.add(`<section id="partitions"><h2>Partition sizes%s <span class="end legend">fetched so far: median %s, `+
 		`largest %s (%s)</span></h2>`,
-		v.Status.Graph().InStage(s.Index), figures.Bytes(sizes[len(sizes)/2]), figures.Bytes(largest.bytes), attemptLink(largest.attempt))
+		v.Status.Graph().InStage(s.Index), figures.Bytes(sizes[len(sizes)/2]), figures.Bytes(largest.bytes),
+		attemptLink(largest.attempt))
 	v.openChart(columnHeight)
 	width := chartWidth / float64(len(columns))
 	for i, p := range columns {

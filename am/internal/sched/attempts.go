@@ -203,7 +203,8 @@ func (s *Scheduler) countTaskFailure(t *task, n *node, reason string) {
 	if t.failures < g.MaxAttempts {
 		return
 	}
-	summary := fmt.Sprintf("%s%s failed as often as mapreduce.%s.maxattempts allows (%d)", t.id(), s.inStage(t), g.kind, g.MaxAttempts)
+	summary := fmt.Sprintf("%s%s failed as often as mapreduce.%s.maxattempts allows (%d)",
+		t.id(), s.inStage(t), g.kind, g.MaxAttempts)
 	// Some reducers may have the output of a map that once succeeded, so the others cannot do without it.
 	if t.succeeded || (s.givenUpBeside(t)+1)*100 > g.FailurePercent*s.tasksBeside(t) {
 		s.setVerdict(Failed, fmt.Sprintf("%s, last on %s: %s", summary, n.host, reason))

@@ -69,7 +69,8 @@ func (d *display) update(r umbilical.Report) {
 	case d.stages != nil:
 		d.logStages()
 	case d.graph.IsSimple() || r.MapProgress > 0: // YARN's word is all there is of a master behind a firewall.
-		d.logProgress(jobLogger, fmt.Sprintf(" map %d%% reduce %d%%", console.Percent(r.MapProgress), console.Percent(r.ReduceProgress)))
+		maps, reduces := console.Percent(r.MapProgress), console.Percent(r.ReduceProgress)
+		d.logProgress(jobLogger, fmt.Sprintf(" map %d%% reduce %d%%", maps, reduces))
 	}
 }
 
@@ -108,7 +109,7 @@ func (d *display) waiting(reason string) {
 
 func (d *display) finish(final umbilical.Report, name string) {
 	d.live = false
-	if final.Outcome == umbilical.Succeeded {
+	if final.Outcome == umbilical.Succeeded && final.Stages == nil {
 		final.Failures, final.Notices, final.Profiles = nil, nil, nil
 		d.update(final)
 	}

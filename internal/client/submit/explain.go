@@ -33,7 +33,8 @@ func Explain(ctx context.Context, r Request) (string, error) {
 	}
 	g := &job.Graph
 	stages := outline.Of(g, nil)
-	lines := []string{fmt.Sprintf("Plan of %s: %s", job.Conf.Get("mapreduce.job.name", r.Definition), figures.Of(len(stages), "stage"))}
+	name := job.Conf.Get("mapreduce.job.name", r.Definition)
+	lines := []string{fmt.Sprintf("Plan of %s: %s", name, figures.Of(len(stages), "stage"))}
 	for _, s := range stages {
 		planned := &g.Stages[s.Index]
 		work := figures.Of(planned.Tasks, "task")

@@ -68,7 +68,8 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &submission{given: r.Conf, conf: job.Conf, user: r.User, fs: fs.New(job.Conf, r.User), console: r.Console.ForJob(r.Definition)}
+	s := &submission{given: r.Conf, conf: job.Conf, user: r.User, fs: fs.New(job.Conf, r.User)}
+	s.console = r.Console.ForJob(r.Definition)
 	defer func() {
 		if err != nil {
 			s.releaseKey()

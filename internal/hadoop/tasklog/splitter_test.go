@@ -25,7 +25,8 @@ func FuzzSplitter(f *testing.F) {
 				t.Fatalf("%q is held back", s.held)
 			}
 		}
-		if s.Flush(); got[ids.Attempt{}] != text || got[attempt(1)] != text || got[attempt(2)] != "crashed=" || got[attempt(3)] != text {
+		s.Flush()
+		if got[ids.Attempt{}] != text || got[attempt(1)] != text || got[attempt(2)] != "crashed=" || got[attempt(3)] != text {
 			t.Errorf("got %q", got)
 		}
 	})

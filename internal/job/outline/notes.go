@@ -63,5 +63,6 @@ func (w wiring) joinNote(j graph.Join, size *graph.JoinSize) string {
 	if size.Broadcast() {
 		return fmt.Sprintf("%s: broadcast, since that side has about %s and the limit is %s", join, figures.Bytes(size.Bytes), limit)
 	}
-	return fmt.Sprintf("%s: %s, since that side has about %s and %s is %s", join, merge, figures.Bytes(size.Bytes), broadcastSetting, limit)
+	return fmt.Sprintf("%s: %s, since that side has about %s and %s is %s",
+		join, merge, figures.Bytes(size.Bytes), broadcastSetting, limit)
 }

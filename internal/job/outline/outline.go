@@ -77,7 +77,8 @@ func Of(g *graph.Graph, figures []Figures) []Stage {
 	stages := make([]Stage, len(g.Stages))
 	for i := range g.Stages {
 		s, f := &g.Stages[i], figures[i]
-		stages[s.Number-1] = Stage{Figures: f, Index: i, Number: s.Number, Name: strings.Join(strings.Fields(s.Name), " "), Kind: s.Kind()}
+		name := strings.Join(strings.Fields(s.Name), " ")
+		stages[s.Number-1] = Stage{Figures: f, Index: i, Number: s.Number, Name: name, Kind: s.Kind()}
 		to := s.To
 		if f.Planned {
 			to = f.To

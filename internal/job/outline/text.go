@@ -36,7 +36,8 @@ func (s *Stage) Summary() string {
 	case s.State != Done:
 		tasks = fmt.Sprintf("%s after %s of %s", s.State, figures.Count(s.Finished), tasks)
 	}
-	text := fmt.Sprintf("%s, %s: %s (%s) in", tasks, figures.Duration(s.Took), figures.Of(s.RecordsIn, "record"), figures.Bytes(s.BytesIn))
+	text := fmt.Sprintf("%s, %s: %s (%s) in",
+		tasks, figures.Duration(s.Took), figures.Of(s.RecordsIn, "record"), figures.Bytes(s.BytesIn))
 	if s.From != "" {
 		text += " from " + s.From
 	}
