@@ -144,7 +144,15 @@ func foldRows[T, A any](t *task, s *step, by keyed, codec *rowcodec.Codec, rows 
 		key, value []byte
 		d          = s.onRow(by.rowType)
 		size       = int(unsafe.Sizeof(lifted[0]))
+		grown      growth
 	)
+	measure := func(number int32) int {
+		if int(number) >= len(values) {
+			return 0
+		}
+		value = codec.Append(value[:0], row(&values[number]))
+		return len(value)
+	}
 	flush := func() {
 		t.begin(d, nil)
 		for i := range values {
@@ -152,7 +160,7 @@ func foldRows[T, A any](t *task, s *step, by keyed, codec *rowcodec.Codec, rows 
 			t.emit(key, value)
 		}
 		clear(values)
-		values, codec.Allocated = values[:0], 0
+		values, codec.Allocated, grown.bytes = values[:0], 0, 0
 		set.clear()
 	}
 	by.each(t, d, rows, func(in batch, keys *keyBatch) {
@@ -170,6 +178,9 @@ func foldRows[T, A any](t *task, s *step, by keyed, codec *rowcodec.Codec, rows 
 				codec.Decode(value, row(&lifted[i]))
 			}
 		}
+		if !codec.Plain {
+			grown.before(numbers, measure)
+		}
 		all := values
 		for i, number := range numbers {
 			if t.i = i; int(number) < len(all) {
@@ -178,7 +189,10 @@ func foldRows[T, A any](t *task, s *step, by keyed, codec *rowcodec.Codec, rows 
 				all = append(all, lifted[i])
 			}
 		}
-		if values = all; set.isFull(len(values)*size + codec.Allocated) {
+		if values = all; !codec.Plain {
+			grown.after(numbers, measure)
+		}
+		if set.isFull(len(values)*size + max(codec.Allocated, grown.bytes)) {
 			flush()
 		}
 	})
