@@ -32,6 +32,9 @@ func AddOutput[K, V any](j *Job, out Output[K, V]) func(*Task) func(K, V) {
 	addCheck(j, out)
 	key := new(byte) // Its address identifies this output among a task's.
 	return func(t *Task) func(K, V) {
+		if t.repeats {
+			return func(K, V) {}
+		}
 		if emit, ok := t.sideOutputs[key]; ok {
 			return emit.(func(K, V))
 		}

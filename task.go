@@ -20,6 +20,7 @@ type Task struct {
 	env       *Env
 	input     *Env // Only a mapper has this.
 	combining bool
+	repeats   bool
 	collect   record.Collector // This takes what the attempt writes to an exchange.
 
 	sideOutputs map[*byte]any // The values are emit functions.
@@ -33,6 +34,12 @@ type Task struct {
 
 func newTask(a *plan.Attempt) *Task {
 	return &Task{attempt: a, env: &Env{plan: &a.Env, attempt: a}, sideOutputs: map[*byte]any{}}
+}
+
+// Repeat returns a view of the task for code that also runs on the same records in another stage, and must take effect
+// only there. The view drops counts, skipped records, files, steps given to OnCommit and what is emitted to [AddOutput].
+func (t *Task) Repeat() *Task {
+	return &Task{attempt: t.attempt, env: t.env, input: t.input, repeats: true}
 }
 
 // Context is cancelled when the attempt is no longer wanted.
@@ -90,6 +97,9 @@ func (c Counter) Add(n int64) { c.cell.Add(n) }
 // Counter returns the counter of that name; call it once, outside the loop over records.
 // Going past mapreduce.job.counters.max different counters fails the job.
 func (t *Task) Counter(group, name string) Counter {
+	if t.repeats {
+		return Counter{new(atomic.Int64)}
+	}
 	r := t.attempt.Conf.Reader()
 	cell, err := t.attempt.Counters.User(counters.Name{Group: group, Name: name}, r.Int("mapreduce.job.counters.max", 120))
 	if err != nil {
@@ -108,6 +118,9 @@ func (t *Task) Skip(cause error) error {
 	if t.input == nil {
 		return t.attempt.Fail(cause)
 	}
+	if t.repeats && limit > 0 { // So by default, code that fails only now and then loses no record.
+		return nil
+	}
 	if t.attempt.Counters.Get(counters.MapSkippedRecords) >= limit {
 		return t.attempt.Fail(fmt.Errorf("%w (%s allows %d bad records)", cause, plan.SkipLimit, limit))
 	}
@@ -123,7 +136,11 @@ func (t *Task) Skip(cause error) error {
 
 // OnCommit adds a step to take when this attempt, alone among the task's, has been allowed to commit.
 // If the step fails, or the worker dies before it can report, another attempt will take it again.
-func (t *Task) OnCommit(step func() error) { t.attempt.OnCommit(step) }
+func (t *Task) OnCommit(step func() error) {
+	if !t.repeats {
+		t.attempt.OnCommit(step)
+	}
+}
 
 // Cleanup adds a step to take when the attempt ends, whether it has committed or not. The last added runs first.
 // A step cannot change the attempt's outcome. It is given up if it shows no progress for mapreduce.task.timeout,

@@ -21,6 +21,9 @@ func (t *Task) PartName(base string) string {
 // dir with [Env.ClaimOutput]. The name may hold slashes, and no other task may use it. Writes are not buffered.
 // An error from Create, or from the file, fails the attempt even if the caller drops it.
 func (t *Task) Create(dir, name string) (io.WriteCloser, error) {
+	if t.repeats {
+		return droppedFile{io.Discard}, nil
+	}
 	w, err := t.create(dir, name)
 	return w, t.attempt.Fail(err)
 }
@@ -59,6 +62,10 @@ func (t *Task) create(dir, name string) (io.WriteCloser, error) {
 	a.OnEnd(f.abandon)
 	return f, nil
 }
+
+type droppedFile struct{ io.Writer }
+
+func (droppedFile) Close() error { return nil }
 
 type outputFile struct {
 	task   *Task

@@ -14,6 +14,7 @@ import (
 // It may take a third of a task's memory at most. For more, use a join.
 type Table[K, T any] struct {
 	*lookup
+	mu   sync.Mutex // The function of an Each may have several goroutines.
 	by   keyed
 	rows cell
 	key  K
@@ -27,7 +28,7 @@ type lookup struct {
 	load      func(*bobbin.Task) *index
 
 	task  *bobbin.Task // It is nil unless this attempt's stage reads the broadcast.
-	index *index
+	index func() *index
 }
 
 // AnyTable is a [Table] of any types.
@@ -41,6 +42,7 @@ var errHugeTable = errors.New("a table or the broadcast side of a join has more 
 func Lookup[K, T any](k Keyed[K, T]) *Table[K, T] {
 	s := newStep("Lookup")
 	by, l := k.unsorted(s), &lookup{step: s}
+	l.index = sync.OnceValue(func() *index { return l.load(l.task) })
 	layout := by.newLayout(s, false)
 	l.broadcast = sync.OnceValue(func() *bobbin.Broadcast[[]byte, []byte] {
 		b := bobbin.NewBroadcast(by.job, raw, raw)
@@ -67,15 +69,13 @@ func (l *lookup) loaded() *index {
 	if l.task == nil {
 		panic(fmt.Errorf("the table of %v is not in this task; give it to Using before the step that looks into it", l.step))
 	}
-	if l.index == nil {
-		l.index = l.load(l.task)
-	}
-	return l.index
+	return l.index()
 }
 
 // Get returns the row of a key, if there is one. If the key has several, the job fails.
-// Call it only on the goroutine of a step's function.
 func (t *Table[K, T]) Get(key K) (value T, found bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	x := t.loaded()
 	t.key = key
 	t.keys.reset()
@@ -94,10 +94,13 @@ func (t *Table[K, T]) Get(key K) (value T, found bool) {
 
 // All yields every row with its key, in the order of the keys.
 func (t *Table[K, T]) All() iter.Seq2[K, T] {
+	decode := func(key, value []byte) (K, T) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.by.codec.Decode(key, row(&t.key))
+		return t.key, *(*T)(t.rows.load(value))
+	}
 	return func(yield func(K, T) bool) {
-		t.loaded().all(func(key, value []byte) bool {
-			t.by.codec.Decode(key, row(&t.key))
-			return yield(t.key, *(*T)(t.rows.load(value)))
-		})
+		t.loaded().all(func(key, value []byte) bool { return yield(decode(key, value)) })
 	}
 }

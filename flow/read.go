@@ -43,10 +43,14 @@ func Lines(j *bobbin.Job, paths ...string) Rows[string] {
 
 func read[T, K, V any](j *bobbin.Job, s *step, in bobbin.Input[K, V], f func(*task, iter.Seq2[K, V], func(batch))) Rows[T] {
 	in, size := bobbin.Measure(j, in)
-	return Rows[T]{&node{
-		job: j, rowType: reflect.TypeFor[T](), size: sized(size),
-		addStages: func(to sink) { addMappers(j, s, in, to, f) },
-	}}
+	uses := new(uses)
+	return Rows[T]{&node{job: j, rowType: reflect.TypeFor[T](), size: sized(size), addStages: func(to sink) {
+		use := uses.add()
+		addMappers(j, s, in, to, func(t *task, records iter.Seq2[K, V], next func(batch)) {
+			use(t) // The input counts its bad records in the first use too.
+			f(t, records, next)
+		})
+	}}}
 }
 
 // readEach makes a row of each record. A batch never spans two files.
@@ -102,13 +106,15 @@ func Reduce[K, V, T any](j *bobbin.Job, from *bobbin.Shuffle[K, V], f func(*bobb
 ) Rows[T] {
 	const unknown = 1 << 40
 	s, rowType := newStep("Reduce"), reflect.TypeFor[T]()
+	uses := new(uses)
 	return Rows[T]{&node{job: j, rowType: rowType, size: sized(unknown), addStages: func(to sink) {
+		use := uses.add()
 		addReducers(s, from, to, rowType, func(t *task, groups bobbin.Groups[K, V], g *gatherer) {
 			if own, next := ownerOf(rowType), g.next; own != nil {
 				g.next = func(rows batch) { own(rows[0].row); next(rows) } // Rows of such a type come one at a time.
 			}
 			t.beginOne(s.onRow(rowType), nil)
-			if err := f(t.Task, groups, emitter[T](g)); err != nil {
+			if err := f(use(t), groups, emitter[T](g)); err != nil {
 				t.Abort(err)
 			}
 		})

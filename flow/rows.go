@@ -4,8 +4,6 @@ import (
 	"errors"
 	"iter"
 	"reflect"
-
-	"github.com/bobbin-mr/bobbin"
 )
 
 // Rows describes any number of values of type T, which may be spread over the cluster.
@@ -81,38 +79,24 @@ func Map[T, U any](r Rows[T], f func(T) U) Rows[U] {
 // bad record, which bobbin.skip.max.records can let the job pass over. Otherwise the job fails.
 func TryMap[T, U any](r Rows[T], f func(T) (U, error)) Rows[U] {
 	s, n := newStep("TryMap"), r.node()
-	d, uses := s.onRow(n.rowType), 0
+	d, uses := s.onRow(n.rowType), new(uses)
 	return Rows[U]{n.derive(reflect.TypeFor[U](), n.size, func(to sink) {
-		uses++
-		isFirst := uses == 1 // The stages of any later use meet the same bad records, which must count once.
+		use := uses.add()
 		n.feed(to.after(s, func(t *task, rows producer, next func(batch)) {
-			out := t.gather(reflect.TypeFor[U](), next)
+			out, engine := t.gather(reflect.TypeFor[U](), next), use(t)
 			t.eachBatch(d, rows, out, func(in batch) {
 				for i := range in {
 					t.i = i
 					var err error
 					if *(*U)(out.room()), err = f(*(*T)(in[i].row)); err == nil {
 						out.add(in[i].offset)
-					} else if isFirst || !t.maySkip() {
-						t.skip(err)
+					} else if t.locate(); engine.Skip(err) != nil {
+						t.Abort(err) // Skip has failed the attempt, with its own words.
 					}
 				}
 			})
 		}))
 	})}
-}
-
-func (t *task) skip(cause error) {
-	t.locate()
-	if err := t.Skip(cause); err != nil {
-		t.Abort(err)
-	}
-}
-
-// maySkip is false unless the job asks to skip records. So by default a function that fails only now and then loses no row.
-func (t *task) maySkip() bool {
-	limit, _ := t.Env().Setting("bobbin.skip.max.records")
-	return t.IsMap() && limit != "" && limit != "0"
 }
 
 // FlatMap gives all the values that f makes of each row. For a slice, f can return [slices.Values] of it.
@@ -131,44 +115,6 @@ func FlatMap[T, U any](r Rows[T], f func(T) iter.Seq[U]) Rows[U] {
 				}
 			}
 		})
-	})}
-}
-
-var errRangedTwice = errors.New("the function can range over its rows only once; use iter.Pull to read them in parts")
-
-// Each calls f once in each task, with that task's share of the rows, as Spark's mapPartitions does.
-// It is the place for counters, and for whatever is costly to set up. f may range over the rows once.
-func Each[T, U any](r Rows[T], f func(t *bobbin.Task, rows iter.Seq[T], emit func(U)) error) Rows[U] {
-	s, n := newStep("Each"), r.node()
-	d := s.onRow(n.rowType)
-	return Rows[U]{n.then(s, reflect.TypeFor[U](), n.size, func(t *task, rows producer, next func(batch)) {
-		out, started := t.gather(reflect.TypeFor[U](), next), false
-		all := func(yield func(T) bool) {
-			if started {
-				t.Abort(errRangedTwice)
-			}
-			started = true
-			var last batch // The function broke out of its loop here, perhaps to return an error.
-			path := t.path
-			t.unfinished++
-			t.eachBatch(d, rows, out, func(in batch) {
-				for i := 0; i < len(in) && last == nil; i++ {
-					t.i = i
-					if t.locate(); !yield(*(*T)(in[i].row)) {
-						last, path, t.stopped = batch{{row: row(new(*(*T)(in[i].row))), offset: in[i].offset}}, t.path, true
-					}
-				}
-			})
-			t.unfinished--
-			if t.begin(d, last); last != nil {
-				t.path = path
-			}
-		}
-		t.begin(d, nil)
-		if err := f(t.Task, all, emitter[U](out)); err != nil {
-			t.Abort(err)
-		}
-		out.flush()
 	})}
 }
 

@@ -17,8 +17,23 @@ type task struct {
 	path      string // The rows that are on their way came from this file.
 
 	unfinished int  // So many calls into other steps have not returned.
+	mustFinish int  // So many steps must see all their rows, since they count for other stages too.
 	stopped    bool // A step wants no more of the input.
 	beats      uint8
+}
+
+// uses counts how often a step's rows are made. Its counters, bad records and other outputs come from the first use alone.
+type uses int
+
+// add returns the function that gives the step its engine task, in the stages of one more use.
+func (u *uses) add() func(*task) *bobbin.Task {
+	if *u++; *u > 1 {
+		return (*task).Repeat
+	}
+	return func(t *task) *bobbin.Task {
+		t.mustFinish += oneIf(*u > 1)
+		return t.Task
+	}
 }
 
 // A cursor is what a task is working on, which a failure then names.
@@ -85,7 +100,8 @@ func (t *task) explain(err error) error {
 	return fmt.Errorf("%v, on the %s %s: %w", d.step, d.what, show(reflect.NewAt(d.rowType, r).Elem()), err)
 }
 
-var errLostRow = errors.New("a row was lost, because a step recovered from another step's panic, or emitted on two goroutines")
+var errLostRow = errors.New("a row was lost, because a step recovered from another step's panic, " +
+	"emitted on two goroutines at once, or did not call the stop function of an iter.Pull")
 
 func (to sink) run(engine *bobbin.Task, emit func(key, value []byte), source func(t *task, next func(batch))) error {
 	// A task with very little memory, as in a test, has its tables fill up after a few rows.
