@@ -14,7 +14,7 @@ import (
 const (
 	inkColour, ourColour, peerColour = "#737c87", "#2f81f7", "#c9792b"
 
-	chartWidth, engineEnd, barStart, barWidth, barStep = 860, 250, 258, 330, 18
+	chartWidth, engineEnd, barStart, barWidth, barStep = 880, 254, 262, 280, 18
 )
 
 // A panel sets bobbin against some peers by one measure.
@@ -59,11 +59,11 @@ func chart(rows []row) ([]byte, error) {
 	if d.y == 0 {
 		return nil, errors.New("no workload has figures of both bobbin and Spark, DuckDB or Sail, so there is nothing to draw")
 	}
-	d.text(0, d.y+18, "", "Shorter is better, and each workload has its own scale. The pale part of a bar is start-up, which "+
-		"bobbin's bars include.")
+	d.text(0, d.y+18, "", "Shorter is better, and each workload has its own scale. Brackets give multiples of bobbin's.")
+	d.text(0, d.y+36, "", "The faint part of a bar is start-up. bobbin's bars include its own.")
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
 		`font-family="sans-serif" font-size="13" fill="%s">`+"\n<title>bobbin and its peers</title>\n%s</svg>\n",
-		chartWidth, d.y+26, inkColour, d.Bytes()), nil
+		chartWidth, d.y+44, inkColour, d.Bytes()), nil
 }
 
 func (d *drawing) panel(p panel, rows []row) {
@@ -82,8 +82,8 @@ func (d *drawing) panel(p panel, rows []row) {
 			continue
 		}
 		if !started {
-			d.text(0, d.y+18, `font-size="16" font-weight="bold"`, p.title)
-			started, d.y = true, d.y+28
+			d.text(0, d.y+24, `font-size="16" font-weight="bold"`, p.title)
+			started, d.y = true, d.y+32
 		}
 		d.group(p, group)
 	}

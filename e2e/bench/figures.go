@@ -82,9 +82,9 @@ func summarise(figures []figure) (rows []row) {
 		}
 		rows = append(rows, r)
 	}
-	for _, r := range rows {
+	for _, r := range slices.Clone(rows) {
 		if r.Workload == "tpch-"+tpch.Queries[0] {
-			rows = appendMean(rows, r.figure)
+			rows = addMean(rows, r.figure)
 		}
 	}
 	// Rows of the same work come together, where the first of them was.
@@ -96,8 +96,8 @@ func summarise(figures []figure) (rows []row) {
 
 const meanName = "tpch geometric mean"
 
-// appendMean adds the geometric mean of the queries that are like one, if none is missing. Its peak is the largest.
-func appendMean(rows []row, like figure) []row {
+// addMean follows the queries that are like one with their geometric mean, if none is missing. Its peak is the largest.
+func addMean(rows []row, like figure) []row {
 	m := measurement{Wall: 1, CPU: 1, WorkWall: 1, WorkCPU: 1, Memory: 1}
 	share := func(x float64) float64 { return math.Pow(x, 1/float64(len(tpch.Queries))) }
 	for _, query := range tpch.Queries {
@@ -109,6 +109,7 @@ func appendMean(rows []row, like figure) []row {
 		m = measurement{Wall: m.Wall * share(r.Wall), CPU: m.CPU * share(r.CPU), Memory: m.Memory * share(r.Memory),
 			WorkWall: m.WorkWall * share(r.WorkWall), WorkCPU: m.WorkCPU * share(r.WorkCPU), PeakMB: max(m.PeakMB, r.PeakMB)}
 	}
+	last := slices.IndexFunc(rows, func(r row) bool { return r.title() == like.title() })
 	like.Workload, like.measurement = meanName, m
-	return append(rows, row{figure: like})
+	return slices.Insert(rows, last+1, row{figure: like})
 }

@@ -25,7 +25,7 @@ var (
 	//go:embed peers/SparkJobs.java
 	sparkJobs []byte
 	//go:embed peers/sail.py
-	sailScript string
+	sailScript []byte
 )
 
 // install puts a file in a directory of the cache, which every host sees, and runs a script there unless
@@ -138,5 +138,10 @@ func duckDB(r run) (*exec.Cmd, error) {
 func sail(r run) (*exec.Cmd, error) {
 	dir, err := install("sail", "requirements.txt", []byte(sailPackages),
 		`python3 -m venv venv; venv/bin/pip install -q -r requirements.txt`)
-	return exec.Command(filepath.Join(dir, "venv/bin/python"), append([]string{"-c", sailScript}, queryArguments(r)...)...), err
+	if err != nil {
+		return nil, err
+	}
+	script := filepath.Join(dir, "query.py") // The client takes a script that is not in a file for one of its own tests.
+	cmd := exec.Command(filepath.Join(dir, "venv/bin/python"), append([]string{script}, queryArguments(r)...)...)
+	return cmd, os.WriteFile(script, sailScript, 0o644)
 }
