@@ -23,7 +23,7 @@ var Queries = []string{"1", "3", "6", "9", "13", "18"}
 var (
 	//go:embed queries
 	statements embed.FS
-	//go:embed duck.py
+	//go:embed rows.py
 	duckScript string
 )
 

@@ -1,4 +1,4 @@
-"""Runs a statement in DuckDB and prints its rows: duck.py TABLES STATEMENT [TABLE...]"""
+"""Runs a statement in DuckDB and prints its rows: rows.py TABLES STATEMENT [TABLE...]"""
 
 import importlib
 import sys
