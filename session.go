@@ -31,8 +31,11 @@ func (c *Client) Session(ctx context.Context) (*Client, error) {
 		return nil, err
 	}
 	s := &Client{
-		conf: c.conf, user: c.user, fs: c.fs, console: c.console.ForSession(), files: c.files, archives: c.archives,
+		conf: c.conf, user: c.user, fs: c.fs, console: c.console, files: c.files, archives: c.archives,
 		results: c.results, run: c.run, standIn: c.standIn, parent: c, session: c.session,
+	}
+	if c.parent == nil {
+		s.console = c.console.ForSession()
 	}
 	if c.parent != nil || c.standIn != nil || explains {
 		return s, nil

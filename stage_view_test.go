@@ -84,7 +84,9 @@ func TestASessionPrintsOneLineForEachRound(t *testing.T) {
 	s, err := c.Session(t.Context())
 	noError(t, err)
 	for range 5 {
-		_, err := twoCounts.Run(t.Context(), s, counting{In: inputDir(t, "a"), Out: s.TempDir()})
+		inner, err := s.Session(t.Context()) // Collecting rows does this.
+		noError(t, err)
+		_, err = twoCounts.Run(t.Context(), inner, counting{In: inputDir(t, "a"), Out: s.TempDir()})
 		noError(t, err)
 	}
 	noError(t, s.Close())
