@@ -46,12 +46,17 @@ var writeFormats = bobbin.Define("formats", func(j *bobbin.Job, dir string) erro
 		bobbin.AddOutput(j, table.Output(parquetio.Output[row](dir+"/table"), "Day")),
 	}
 	out := bobbin.SequenceFileOutput(dir+"/sequence", bobbin.Long, bobbin.Struct[row]())
-	bobbin.MapOnly(j, bobbin.Lines(dir+"/in"), out, func(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func(int64, row)) error {
+	in := bobbin.Lines(dir + "/in")
+	bobbin.MapOnly(j, in, out, func(t *bobbin.Task, lines iter.Seq2[int64, []byte], emit func(int64, row)) error {
+		var writers []func(struct{}, row)
+		for _, output := range outputs {
+			writers = append(writers, output(t))
+		}
 		for _, line := range lines {
 			n, _ := strconv.ParseInt(string(line), 10, 64)
 			emit(n, rowOf(n))
-			for _, output := range outputs {
-				output(t)(struct{}{}, rowOf(n))
+			for _, write := range writers {
+				write(struct{}{}, rowOf(n))
 			}
 		}
 		return nil
@@ -134,5 +139,24 @@ func TestOnlyTheWantedColumnsAreFetched(t *testing.T) {
 		if gets := r.Take()["get"]; sum != 40_000*39_999 || fetched.Load() > int64(len(data))/10 || gets > 2+4*3 {
 			t.Errorf("%s: the sum is %d, from %d of %d bytes in %d requests", name, sum, fetched.Load(), len(data), gets)
 		}
+	}
+
+	// This row group does not fit in memory, so its columns are read by turns. No byte may be fetched twice for that.
+	type tall struct {
+		A, B  []byte
+		First int64
+	}
+	data, err := os.ReadFile(filepath.Join(dir, "tall.parquet"))
+	must(t, err)
+	r.put("tall", string(data))
+	r.Take()
+	fetched.Store(0)
+	sum := int64(0)
+	must(t, bobbin.Read(t.Context(), r.client(), parquetio.Input[tall](r.dir+"/tall"), func(_ struct{}, got tall) bool {
+		sum += got.First + int64(len(got.A)+len(got.B))
+		return true
+	}))
+	if gets := r.Take()["get"]; sum != 20_000*39_999+40_000_000 || fetched.Load() > int64(len(data))+512<<10 || gets > 12 {
+		t.Errorf("the sum is %d, from %d of %d bytes in %d requests", sum, fetched.Load(), len(data), gets)
 	}
 }

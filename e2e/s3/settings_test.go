@@ -31,7 +31,9 @@ func inRegion(region string) server.Fault {
 func TestWrongSettingIsNamedInOneLineBeforeSubmission(t *testing.T) {
 	r := newRig(t)
 	r.put("in/a", "a\n")
-	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Hello</html>") }))
+	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "<html>Hello</html>")
+	}))
 	defer page.Close()
 	nothing := httptest.NewServer(http.NotFoundHandler())
 	defer nothing.Close()
@@ -69,7 +71,7 @@ func TestWrongSettingIsNamedInOneLineBeforeSubmission(t *testing.T) {
 	}
 	refused(r, "s3a://absent", "there is no bucket absent")
 	r.Set(inRegion("eu-west-1"))
-	refused(r.with("fs.s3a.endpoint.region=us-west-2"), r.dir, "in the region eu-west-1, not us-west-2; change fs.s3a.endpoint.region")
+	refused(r.with("fs.s3a.endpoint.region=us-west-2"), r.dir, "eu-west-1, not us-west-2; change fs.s3a.endpoint.region")
 	refused(r, "s3a://key:hush@data", "fs.s3a.secret.key")
 	r.holds("out")
 }
@@ -130,7 +132,9 @@ func TestRoleIsAssumedAndItsTokenIsSent(t *testing.T) {
 		return err
 	}
 	own := []string{"fs.s3a.aws.credentials.provider=", "fs.s3a.access.key=role"}
-	for _, settings := range [][]string{{"fs.s3a.assumed.role.arn=arn:aws:iam::1:role/etl"}, append(own, "fs.s3a.session.token=token")} {
+	for _, settings := range [][]string{
+		{"fs.s3a.assumed.role.arn=arn:aws:iam::1:role/etl"}, append(own, "fs.s3a.session.token=token"),
+	} {
 		if err := read(settings...); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("with %s: %v", settings, err)
 		}

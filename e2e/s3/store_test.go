@@ -18,6 +18,8 @@ import (
 	"testing"
 
 	"github.com/bobbin-mr/bobbin/e2e/s3/server"
+	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
+	"github.com/bobbin-mr/bobbin/internal/storage/commit"
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
@@ -212,4 +214,17 @@ func TestErrorInAReplyWithStatus200IsAnError(t *testing.T) {
 	}
 	r.Set(nil)
 	must(t, bucket.Complete(t.Context(), "f", w.Upload(), ""))
+}
+
+func TestFileThatACommandPutsInTheAttemptsDirectoryIsCommitted(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	files, attempt := r.files(), ids.Attempt{Task: ids.Task{Job: ids.RandomJob(), Kind: ids.Map}}
+	output := commit.Output{Dirs: []commit.Dir{{Path: r.dir + "/out"}}}
+	committer := commit.New(files, attempt.Task.Job, "file:"+t.TempDir(), output, 1)
+	must(t, committer.Setup(ctx))
+	r.put(commit.AttemptDir("out", attempt)+"/side/file", "text")
+	receipt, err := commit.Collect(ctx, files, output.Paths(), attempt, nil, new(commit.Uploads))
+	must(t, err)
+	must(t, errors.Join(committer.Commit(ctx, []commit.Receipt{receipt}), committer.Cleanup(ctx, true)))
+	r.holds("out", "side/file", "text")
 }

@@ -90,7 +90,8 @@ func duck(ctx context.Context, in, statement string) (seconds float64, rows stri
 
 func generate(ctx context.Context, in, scale string) (err error) {
 	if _, err = os.Stat(in); err != nil {
-		_, err = python(ctx, "tpchgen-cli", "parquet", "-s", scale, "--parts=4", "--tables", "lineitem", "--output-dir", filepath.Dir(in))
+		_, err = python(ctx, "tpchgen-cli", "parquet", "-s", scale, "--parts=4", "--tables", "lineitem",
+			"--output-dir", filepath.Dir(in))
 	}
 	return err
 }

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"encoding/xml"
 	"fmt"
 	"io"
 	"log"
@@ -80,7 +81,7 @@ func Delay(d time.Duration) Fault {
 func Refuse(w http.ResponseWriter, status int, code, message string) {
 	w.Header().Set("Content-Type", "application/xml")
 	w.WriteHeader(status)
-	fmt.Fprintf(w, `<?xml version="1.0" encoding="UTF-8"?>%s<Error><Code>%s</Code><Message>%s</Message></Error>`, "\n  ", code, message)
+	fmt.Fprintf(w, "%s  <Error><Code>%s</Code><Message>%s</Message></Error>", xml.Header, code, message)
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {

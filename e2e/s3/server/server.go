@@ -83,7 +83,9 @@ func Start() (*Server, error) {
 	defer log.Close()
 	s.process = exec.Command(filepath.Join(cache, "bobbin-e2e/tools/seaweedfs/bin/weed"), args...)
 	s.process.Dir, s.process.Stdout, s.process.Stderr = s.dir, log, log
-	s.process.Env = []string{"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "AWS_EC2_METADATA_DISABLED=true"}
+	s.process.Env = []string{
+		"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "AWS_EC2_METADATA_DISABLED=true",
+	}
 	s.process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := s.process.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf(`%w; ".ci/run install" installs SeaweedFS`, err), os.RemoveAll(s.dir))
@@ -127,7 +129,8 @@ func (s *Server) Put(key string, data []byte) error {
 func (s *Server) Contents(dir string) (objects map[string]string, uploads []string, err error) {
 	ctx, prefix := context.Background(), dir+"/"
 	objects = map[string]string{}
-	for pages := s3.NewListObjectsV2Paginator(s.api, &s3.ListObjectsV2Input{Bucket: new(Bucket), Prefix: &prefix}); pages.HasMorePages(); {
+	pages := s3.NewListObjectsV2Paginator(s.api, &s3.ListObjectsV2Input{Bucket: new(Bucket), Prefix: &prefix})
+	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, nil, err

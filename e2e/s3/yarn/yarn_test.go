@@ -101,7 +101,9 @@ func hadoopAWS(t *testing.T) string {
 func TestHadoopReadsWhatAJobHasMadeOfItsFiles(t *testing.T) {
 	r, c, local := newRig(t), cluster.Current(), t.TempDir()
 	stores := "jceks://hdfs" + cluster.HDFSDir(t) + "/keys.jceks"
-	for alias, value := range map[string]string{"fs.s3a.access.key": server.AccessKey, "fs.s3a.bucket.data.secret.key": server.SecretKey} {
+	for alias, value := range map[string]string{
+		"fs.s3a.access.key": server.AccessKey, "fs.s3a.bucket.data.secret.key": server.SecretKey,
+	} {
 		c.Run(t, "hadoop", "org.apache.hadoop.security.alias.CredentialShell", "create", alias, "-value", value, "-provider", stores)
 	}
 	keys := "-Dhadoop.security.credential.provider.path=" + stores
@@ -125,7 +127,7 @@ func TestHadoopReadsWhatAJobHasMadeOfItsFiles(t *testing.T) {
 		"-Dmapreduce.jobhistory.intermediate-done-dir="+r.dir+"/history", "-files", r.dir+"/upper.sh",
 		"-input", r.dir+"/in", "-output", r.dir+"/out", "-mapper", "upper.sh", "-reducer", "cat"))
 	want := strings.ToUpper(text.String())
-	if got := hadoop("-cat", r.dir+"/out/*"); got != want {
+	if got := hadoop("-cat", r.dir+"/out/part-*"); got != want {
 		t.Errorf("Hadoop reads %d bytes, which are not the %d that were wanted", len(got), len(want))
 	}
 	if got := cluster.Output(t, r.bobbin("text", keys, r.dir+"/out/part-*")); got != want {
@@ -170,7 +172,8 @@ func TestRestartedMasterFinishesTheCommit(t *testing.T) {
 	const reducers = 6
 	r, c := newRig(t), cluster.Current()
 	for name, text := range map[string]string{
-		"in/1": "a\tnew\nb\tnew\nc\tnew\nd\tnew\ne\tnew\nf\tnew\n", "out/part-00000": "old", "out/part-00009": "old", "out/_SUCCESS": "",
+		"in/1":           "a\tnew\nb\tnew\nc\tnew\nd\tnew\ne\tnew\nf\tnew\n",
+		"out/part-00000": "old", "out/part-00009": "old", "out/_SUCCESS": "",
 	} {
 		must(t, weed.Put(r.key+"/"+name, []byte(text)))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/bobbin-mr/bobbin/internal/format/column"
+	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
 
 // A page is a data page, decoded.
@@ -46,10 +47,22 @@ func (p *pager) fetch(offset int64, n int) ([]byte, error) {
 	if skip := offset - p.windowAt; skip >= 0 && skip+int64(n) <= int64(len(p.window)) {
 		return p.window[skip:], nil
 	}
-	size := max(int64(n), min(int64(p.readSize), p.meta.start()+p.meta.Size-offset))
-	p.own = resize(p.own, int(size))
+	var kept []byte // With these kept, each read starts where the last one ended, and so can be foretold.
+	if skip := offset - p.windowAt; skip >= 0 && skip < int64(len(p.window)) {
+		kept = p.window[skip:]
+	}
+	next := p.readFrom(offset + int64(len(kept)))
+	p.own = resize(p.own, max(n, len(kept)+int(next.Length)))
+	copy(p.own, kept)
 	p.window, p.windowAt = p.own, offset
-	return p.window, p.file.readAt(p.window, offset)
+	err := p.file.readAt(p.window[len(kept):], next.Offset)
+	store.Prefetch(p.file.source, store.Forecast{Ranges: []store.Range{p.readFrom(offset + int64(len(p.window)))}})
+	return p.window, err
+}
+
+// readFrom is what the pager reads next if it has the chunk's bytes up to offset.
+func (p *pager) readFrom(offset int64) store.Range {
+	return store.Range{Offset: offset, Length: max(0, min(int64(p.readSize), p.meta.start()+p.meta.Size-offset))}
 }
 
 func (p *pager) readHeader(offset int64) (h format.PageHeader, size int, err error) {

@@ -176,8 +176,8 @@ type span struct {
 // share is how much a column reads at a time if the chunks do not all fit in memory.
 func (s *Scanner) share() int { return fetchBytes / max(len(s.cursors), 1) }
 
-// spans joins neighbouring chunks. If the chunks do not all fit, it leaves out the large ones.
-func (s *Scanner) spans(g Group) (spans []span, size int64) {
+// spans joins neighbouring chunks. If the chunks do not all fit, it returns the large ones apart.
+func (s *Scanner) spans(g Group) (spans []span, size int64, large []*cursor) {
 	total := int64(0)
 	for _, c := range s.cursors {
 		total += g.chunks[c.index].Meta.Size
@@ -186,6 +186,7 @@ func (s *Scanner) spans(g Group) (spans []span, size int64) {
 		meta := &g.chunks[c.index].Meta
 		start, end := meta.start(), meta.start()+meta.Size
 		if total > fetchBytes && meta.Size > int64(s.share()) {
+			large = append(large, c)
 			continue
 		}
 		if last := len(spans) - 1; last >= 0 && start >= spans[last].end && start-spans[last].end <= maxGap && size < fetchBytes {
@@ -196,16 +197,23 @@ func (s *Scanner) spans(g Group) (spans []span, size int64) {
 			spans = append(spans, span{start, end, []*cursor{c}})
 		}
 	}
-	return spans, size
+	return spans, size, large
+}
+
+func rangesOf(spans []span) (ranges []store.Range) {
+	for _, span := range spans {
+		ranges = append(ranges, store.Range{Offset: span.start, Length: span.end - span.start})
+	}
+	return ranges
 }
 
 // Prefetch tells the file's store what the given row groups will read.
+// It leaves out a group with large chunks, which needs all the room for itself when its turn comes.
 func (s *Scanner) Prefetch(groups []int) {
 	ranges := []store.Range{}
 	for _, group := range groups {
-		spans, _ := s.spans(s.file.Groups[group])
-		for _, span := range spans {
-			ranges = append(ranges, store.Range{Offset: span.start, Length: span.end - span.start})
+		if spans, _, large := s.spans(s.file.Groups[group]); large == nil {
+			ranges = append(ranges, rangesOf(spans)...)
 		}
 	}
 	store.Prefetch(s.file.source, store.Forecast{Ranges: ranges})
@@ -216,7 +224,14 @@ func (s *Scanner) fetch(g Group) error {
 	for _, c := range s.cursors {
 		c.readSize = min(s.share(), 8<<20)
 	}
-	spans, size := s.spans(g)
+	spans, size, large := s.spans(g)
+	if large != nil {
+		ranges := rangesOf(spans)
+		for _, c := range large {
+			ranges = append(ranges, c.readFrom(c.meta.start()))
+		}
+		store.Prefetch(s.file.source, store.Forecast{Ranges: ranges})
+	}
 	s.fetched = resize(s.fetched, int(size))
 	free := s.fetched
 	for _, span := range spans {

@@ -82,7 +82,8 @@ func (c *client) explain(err error, r reply) error {
 	case "ExpiredToken", "InvalidToken", "TokenRefreshRequired":
 		return fmt.Errorf("the session token has expired or is wrong; renew %s", k.TokenFrom)
 	case "AuthorizationHeaderMalformed", "PermanentRedirect", "IllegalLocationConstraintException":
-		return fmt.Errorf("%s does not serve the bucket in the region %s; check %s and %s", at, used, c.key("endpoint.region"), endpoint)
+		return fmt.Errorf("%s does not serve the bucket in the region %s; check %s and %s",
+			at, used, c.key("endpoint.region"), endpoint)
 	case "RequestTimeTooSkewed":
 		return errors.New("this machine's clock is too far from the store's; set it right")
 	case "InvalidObjectState":

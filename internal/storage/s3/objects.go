@@ -100,7 +100,8 @@ func base64MD5(r io.Reader) (*string, error) {
 	return new(base64.StdEncoding.EncodeToString(sum.Sum(nil))), err
 }
 
-func (c *client) put(ctx context.Context, key, label string, body *io.SectionReader, replaces string) (version string, err error) {
+// put returns the new version.
+func (c *client) put(ctx context.Context, key, label string, body *io.SectionReader, replaces string) (string, error) {
 	e := c.access.Encryption
 	in := &s3.PutObjectInput{
 		Bucket: &c.bucket, Key: &key, ContentLength: new(body.Size()), ACL: c.acl, StorageClass: c.storageClass,
@@ -112,6 +113,7 @@ func (c *client) put(ctx context.Context, key, label string, body *io.SectionRea
 	} else { // It is a commit's working file, which must stay readable, and is too short-lived for a cheaper class.
 		in.StorageClass = ""
 	}
+	var err error
 	if in.ContentMD5, err = base64MD5(fromStart(body)); err != nil {
 		return "", err
 	}

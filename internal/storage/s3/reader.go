@@ -109,11 +109,13 @@ func (r *reader) Prefetch(f store.Forecast) {
 		r.stop = min(f.Stop, r.tailStart())
 	}
 	r.random = r.random || f.Ranges != nil
+	var parts []store.Range
 	for _, wanted := range f.Ranges {
 		for at, end := max(wanted.Offset, 0), min(wanted.End(), r.tailStart()); at < end; at += maxPiece {
-			r.forecast = append(r.forecast, store.Range{Offset: at, Length: min(end-at, maxPiece)})
+			parts = append(parts, store.Range{Offset: at, Length: min(end-at, maxPiece)})
 		}
 	}
+	r.forecast = slices.Insert(r.forecast, 0, parts...)
 	r.workAhead()
 }
 
@@ -161,8 +163,7 @@ func (r *reader) pieceFor(wanted int64) *piece {
 	if r.random {
 		if i := slices.IndexFunc(r.forecast, func(f store.Range) bool { return holds(f, r.offset) }); i >= 0 {
 			next := r.forecast[i]
-			r.forecast = r.forecast[i+1:]
-			r.drop(func(*piece) bool { return true }) // The caller has passed over them.
+			r.forecast = slices.Delete(r.forecast, i, i+1)
 			return r.request(next)
 		}
 		return r.request(store.Range{Offset: r.offset, Length: min(wanted, maxPiece, r.tailStart()-r.offset)})

@@ -87,5 +87,6 @@ func isTransient(err error, r reply) bool {
 		return false
 	}
 	// An error with a good status is a reply that broke off, so that it could not be parsed.
-	return broken || network || r.status/100 == 2 || retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
+	return broken || network || r.status/100 == 2 ||
+		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
 }

@@ -8,7 +8,7 @@ func (r Range) End() int64 { return r.Offset + r.Length }
 
 // A Forecast tells a reader what will be read. A wrong one costs time, and never changes what a read returns.
 type Forecast struct {
-	// Ranges will be read whole and in this order, after those of earlier forecasts.
+	// Ranges will be read whole and most likely in this order, before what is left of earlier forecasts.
 	// Unless it is nil, it also says that the file is not being read from front to back.
 	Ranges []Range
 	// Stop, unless it is zero, is the offset soon after which reading from front to back will end.
