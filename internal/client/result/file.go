@@ -26,10 +26,13 @@ type contents struct {
 }
 
 // A File is the result file of a running program. A nil one records nothing.
+//
+// A retry names the same file as the run that it ends, so a run writes no more once another has replaced its file.
 type File struct {
 	path string
 
 	mu    sync.Mutex
+	own   *os.File // This run has last written it. It stays open so that no other file can get its identity.
 	jobs  []func() Job
 	live  []func() Job
 	ended bool
@@ -88,6 +91,10 @@ func (f *File) Add(describe func() Job) error {
 		return nil
 	}
 	c, candidates := contents{State: Running, Jobs: []Job{}}, append(f.live, describe)
+	// Of two runs that begin together, the one that goes on need not be the last to have written.
+	if len(f.jobs) == 0 && describe().State != Killed {
+		f.release()
+	}
 	f.jobs, f.live = append(f.jobs, describe), nil
 	for _, describe := range candidates {
 		if j := describe(); j.Live() {
@@ -100,6 +107,7 @@ func (f *File) Add(describe func() Job) error {
 func (f *File) end(status int, err error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	defer f.release()
 	f.ended = true
 	c := contents{State: Succeeded, ExitStatus: &status, Jobs: []Job{}}
 	for _, describe := range f.jobs {
@@ -128,12 +136,36 @@ func (f *File) write(c contents) error {
 	encoder := json.NewEncoder(draft)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	if err = errors.Join(encoder.Encode(c), draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), f.path)
+	if err = errors.Join(encoder.Encode(c), draft.Sync()); err == nil && !f.replaced() {
+		if err = os.Rename(name, f.path); err == nil {
+			f.release()
+			f.own = draft
+			return nil
+		}
 	}
+	_, _ = draft.Close(), os.Remove(name) // The first error says more.
 	if err != nil {
-		_ = os.Remove(draft.Name()) // The first error says more.
 		return fmt.Errorf("writing %s (%s): %w", f.path, FileSetting, err)
 	}
 	return nil
+}
+
+// replaced reports whether another run has written the file since this one did.
+func (f *File) replaced() bool {
+	if f.own == nil {
+		return false
+	}
+	current, err := os.Lstat(f.path)
+	if err != nil || !current.Mode().IsRegular() {
+		return false
+	}
+	own, err := f.own.Stat()
+	return err != nil || !os.SameFile(own, current) // NFS forgets a file that another machine has replaced.
+}
+
+// release makes the next write replace whatever is there.
+func (f *File) release() {
+	if f.own != nil {
+		_, f.own = f.own.Close(), nil // It has been synced.
+	}
 }
