@@ -73,6 +73,28 @@ func TestAKeySparesOtherKeysAndItsOwnRun(t *testing.T) {
 	}
 }
 
+func TestASessionThatARetryHasEndedSaysSo(t *testing.T) {
+	t.Parallel()
+	for _, hasMaster := range []bool{false, true} {
+		dir, job := t.TempDir(), newMishaps(t, "fine\n")
+		first, _ := embeddedClient(t, withKey(dir, "a")...)
+		s, err := first.Session(t.Context())
+		noError(t, err)
+		if hasMaster {
+			_, err = obey.Run(t.Context(), s, newMishaps(t, "fine\n"))
+			noError(t, err)
+		}
+		retry, _ := embeddedClient(t, withKey(dir, "a")...)
+		_, err = obey.Run(t.Context(), retry, job)
+		noError(t, err)
+		for _, next := range []mishaps{job, newMishaps(t, "fine\n")} {
+			if _, err = obey.Run(t.Context(), s, next); bobbin.ExitStatus(err) != 7 {
+				t.Errorf("with a master: %v, the next job has the status %d: %v", hasMaster, bobbin.ExitStatus(err), err)
+			}
+		}
+	}
+}
+
 var keyed = bobbin.Define("keyed", func(j *bobbin.Job, p mishaps) error {
 	j.Set("bobbin.job.key", p.Out)
 	bobbin.MapOnly(j, bobbin.Lines(p.In), bobbin.TextOutput(p.Out, bobbin.Text, bobbin.Null), p.mapper)

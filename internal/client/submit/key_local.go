@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -21,8 +22,9 @@ const (
 // A localTicket is the file DIGEST.RANK.NONCE of an embedded job with a key. The job's client and its master hold a
 // lock on it for as long as either lives. A later run asks the job to end by making the file longer.
 type localTicket struct {
-	file *os.File
-	path string
+	file    *os.File
+	path    string
+	yielded atomic.Bool // A later run has asked the job to end.
 }
 
 func (s *submission) claimKeyLocally(ctx context.Context, run *Run) (err error) {
@@ -115,6 +117,7 @@ func (s *submission) yieldToLaterRuns(job *Job) {
 	for s.key.local != nil {
 		if info, err := s.key.local.file.Stat(); err == nil && info.Size() > 0 {
 			s.console.Warn(s.key.superseded().Error())
+			s.key.local.yielded.Store(true)
 			job.Kill()
 			return
 		}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bobbin-mr/bobbin/internal/client/result"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
 	"github.com/bobbin-mr/bobbin/internal/job/umbilical"
@@ -162,13 +163,26 @@ func (s *Session) Close() error {
 	return s.own.Wait(context.Background())
 }
 
+// ended returns the reason for which the session takes no more jobs, if there is one.
+func (s *Session) ended() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checkOpen()
+}
+
 // checkOpen is called with the lock held.
 func (s *Session) checkOpen() error {
 	switch {
 	case s.closed:
 		return errClosed
+	case s.key.local != nil && s.key.local.yielded.Load():
+		return s.key.superseded()
 	case s.seen.final != nil && !s.alone.Load():
-		return errors.Join(errors.New(s.whyEnded(s.seen.final)), s.seen.err)
+		err := errors.Join(errors.New(s.whyEnded(s.seen.final)), s.seen.err)
+		if s.seen.final.Outcome == umbilical.Killed {
+			return fmt.Errorf("%w: %w", result.ErrKilled, err)
+		}
+		return err
 	case s.jobs == ids.SessionJobs:
 		return fmt.Errorf("a session can run %d jobs; open another", ids.SessionJobs)
 	}

@@ -54,8 +54,10 @@ func (s *Session) admit(ctx context.Context, job *submission) error {
 		first, s.launchErr = true, s.launch(ctx, job)
 	})
 	switch {
-	case first || errors.Is(s.launchErr, errClosed):
+	case first:
 		return s.launchErr
+	case errors.Is(s.launchErr, errClosed):
+		return s.ended()
 	case s.launchErr != nil:
 		return fmt.Errorf("the session could not be started: %w", s.launchErr)
 	}

@@ -97,10 +97,13 @@ func Start(ctx context.Context, r Request) (_ *Job, err error) {
 	if s.settings, err = checkSettings(s.conf, job.Honours); err != nil {
 		return nil, err
 	}
-	if r.Session == nil { // Otherwise the key is the session's.
-		if err := s.claimKey(ctx, r.Run, yarn); err != nil {
-			return nil, err
-		}
+	if r.Session == nil {
+		err = s.claimKey(ctx, r.Run, yarn)
+	} else { // The key is the session's. A later run that has ended it may have written this job's output.
+		err = r.Session.ended()
+	}
+	if err != nil {
+		return nil, err
 	}
 	if err := s.prepare(ctx, r, job); err != nil {
 		return nil, err
