@@ -87,7 +87,8 @@ func pack(key []byte) packedKey {
 		return packedKey{maphash.Bytes(longSeed, key), longMark}
 	}
 	key = key[:mostPacked+1]
-	return packedKey{binary.LittleEndian.Uint64(key) & masks[n].low, binary.LittleEndian.Uint64(key[8:])&masks[n].high | uint64(n)<<56}
+	low, high := binary.LittleEndian.Uint64(key), binary.LittleEndian.Uint64(key[8:])
+	return packedKey{low & masks[n].low, high&masks[n].high | uint64(n)<<56}
 }
 
 func (k packedKey) isLong() bool { return k.high >= longMark }

@@ -115,7 +115,9 @@ func (to sink) describe(stage *bobbin.Stage, first *step) {
 }
 
 // raw is the codec of all that flow shuffles, since it encodes rows itself.
-var raw = bobbin.NewCodec(func(dst, v []byte) []byte { return append(dst, v...) }, func(v []byte) ([]byte, error) { return v, nil })
+var raw = bobbin.NewCodec(
+	func(dst, v []byte) []byte { return append(dst, v...) },
+	func(v []byte) ([]byte, error) { return v, nil })
 
 type (
 	shuffle = bobbin.Shuffle[[]byte, []byte]

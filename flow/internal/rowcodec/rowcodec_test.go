@@ -62,7 +62,8 @@ type everything struct {
 }
 
 var sample = everything{
-	Flag: true, Small: -100, Big: math.MaxUint64, Ratio: 0.1, Blob: []byte{0, 1}, List: []int{}, Pair: [2]string{"a\x00b", "long enough"},
+	Flag: true, Small: -100, Big: math.MaxUint64, Ratio: 0.1, Blob: []byte{0, 1}, List: []int{},
+	Pair:   [2]string{"a\x00b", "long enough"},
 	Counts: map[string][]int32{"x": {1 << 20}, "y": nil}, Tree: &tree{"root", []*tree{{Name: "leaf"}, nil}},
 	Loose: map[string]any{"n": 1.5, "l": []any{nil, "s"}}, Host: netip.MustParseAddr("::1"),
 	Maybe: sql.NullString{String: "here", Valid: true}, When: time.Date(2026, 3, 1, 2, 3, 4, 5, time.UTC),
