@@ -1,12 +1,12 @@
 package am
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bobbin-mr/bobbin/am/internal/sched"
@@ -36,7 +36,7 @@ type receipts map[ids.Task]commit.Receipt
 
 func (r receipts) sorted() []commit.Receipt {
 	return slices.SortedFunc(maps.Values(r), func(a, b commit.Receipt) int {
-		return strings.Compare(a.Attempt.String(), b.Attempt.String())
+		return cmp.Or(cmp.Compare(a.Attempt.Task.Kind, b.Attempt.Task.Kind), cmp.Compare(a.Attempt.Task.Index, b.Attempt.Task.Index))
 	})
 }
 

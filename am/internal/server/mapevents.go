@@ -11,25 +11,34 @@ import (
 )
 
 const (
-	pageSize = 1024
+	pageBytes = 16_000 // Such a page fits one record of TLS.
 	// wakeInterval is the least time between wakings, for each running reducer. It gathers news into pages when
 	// there are so many reducers that a message for each map and reducer would swamp the master.
-	wakeInterval = 250 * time.Microsecond
+	wakeInterval = time.Millisecond
 )
 
 // eventLog holds what Hadoop calls map completion events. Each reducer reads it at its own speed, so a slow one costs no memory.
 type eventLog struct {
 	mu      sync.RWMutex
-	logs    map[int][]mapEvent // Each exchange has its own.
+	logs    map[int]*exchangeLog // Each exchange has its own.
 	latest  map[ids.Task]place
 	readers map[*reader]bool
 	wokenAt time.Time
 	waking  bool
 }
 
+// An exchangeLog holds each event as it is sent, since every reducer is sent the same bytes for most of them.
+type exchangeLog struct {
+	events  []mapEvent
+	encoded []byte
+}
+
 type mapEvent struct {
-	sched.Publish
+	kind     ids.Kind
 	replaced bool
+	index    int32
+	end      int            // Its bytes end here.
+	varying  *sched.Publish // If the output has empty partitions, its news depends on the reader, and it has no bytes.
 }
 
 type place struct{ exchange, position int }
@@ -41,10 +50,10 @@ type reader struct {
 	cursors []int // There is one for each read.
 }
 
-var pages = sync.Pool{New: func() any { return new(umbilical.MapOutputs) }}
+var pages = sync.Pool{New: func() any { return new([]byte) }}
 
 func (f *eventLog) init() {
-	f.logs, f.latest, f.readers = map[int][]mapEvent{}, map[ids.Task]place{}, map[*reader]bool{}
+	f.logs, f.latest, f.readers = map[int]*exchangeLog{}, map[ids.Task]place{}, map[*reader]bool{}
 }
 
 // Publish passes news of a task's output to all that read it.
@@ -53,10 +62,22 @@ func (srv *Server) Publish(p sched.Publish) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if last, any := f.latest[p.Attempt.Task]; any {
-		f.logs[last.exchange][last.position].replaced = true
+		f.logs[last.exchange].events[last.position].replaced = true
 	}
-	f.latest[p.Attempt.Task] = place{exchange: p.Exchange, position: len(f.logs[p.Exchange])}
-	f.logs[p.Exchange] = append(f.logs[p.Exchange], mapEvent{Publish: p})
+	log := f.logs[p.Exchange]
+	if log == nil {
+		log = new(exchangeLog)
+		f.logs[p.Exchange] = log
+	}
+	f.latest[p.Attempt.Task] = place{exchange: p.Exchange, position: len(log.events)}
+	e := mapEvent{kind: p.Attempt.Task.Kind, index: int32(p.Attempt.Task.Index)}
+	if p.Empty != nil {
+		e.varying = new(p)
+	} else {
+		log.encoded = new(newsFor(new(graph.Read), &p)).Append(log.encoded)
+	}
+	e.end = len(log.encoded)
+	log.events = append(log.events, e)
 	if !f.waking && len(f.readers) > 0 {
 		f.waking = true
 		time.AfterFunc(wakeInterval*time.Duration(len(f.readers))-time.Since(f.wokenAt), f.wakeReaders)
@@ -90,24 +111,42 @@ func (f *eventLog) unsubscribe(r *reader) {
 
 // sendPage reports whether there is more to send at once.
 func (f *eventLog) sendPage(r *reader, conn *umbilical.Conn) bool {
-	page := pages.Get().(*umbilical.MapOutputs)
+	page := pages.Get().(*[]byte)
 	defer pages.Put(page)
-	page.Reducer, page.News = r.attempt, f.read(r, page.News[:0])
-	return len(page.News) > 0 && conn.Send(umbilical.Message{MapOutputs: page}) == nil && len(page.News) == pageSize
+	start := umbilical.StartPage(append((*page)[:0], make([]byte, umbilical.PageHeader)...), r.attempt)
+	*page = f.read(r, start)
+	return len(*page) > len(start) && conn.SendPage(*page) == nil && len(*page) >= pageBytes
 }
 
-func (f *eventLog) read(r *reader, news []umbilical.MapOutput) []umbilical.MapOutput {
+func (f *eventLog) read(r *reader, page []byte) []byte {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	for i := range r.reads {
-		read, cursor := &r.reads[i], &r.cursors[i]
-		for log := f.logs[read.Exchange]; *cursor < len(log) && len(news) < pageSize; *cursor++ {
-			if e := &log[*cursor]; !e.replaced && read.Place(e.Attempt.Task) != graph.None {
-				news = append(news, newsFor(read, &e.Publish))
-			}
+		if log := f.logs[r.reads[i].Exchange]; log != nil {
+			page, r.cursors[i] = log.fill(page, &r.reads[i], r.cursors[i])
 		}
 	}
-	return news
+	return page
+}
+
+// fill adds the events from the cursor on to a page. It copies the bytes of neighbours together.
+func (l *exchangeLog) fill(page []byte, read *graph.Read, cursor int) ([]byte, int) {
+	var from, to int
+	if cursor > 0 {
+		from, to = l.events[cursor-1].end, l.events[cursor-1].end
+	}
+	for ; cursor < len(l.events) && len(page)+to-from < pageBytes; cursor++ {
+		e := &l.events[cursor]
+		wanted := !e.replaced && read.Place(ids.Task{Kind: e.kind, Index: int(e.index)}) != graph.None
+		if !wanted || e.varying != nil {
+			page, from = append(page, l.encoded[from:to]...), e.end
+		}
+		if to = e.end; wanted && e.varying != nil {
+			news := newsFor(read, e.varying)
+			page = news.Append(page)
+		}
+	}
+	return append(page, l.encoded[from:to]...), cursor
 }
 
 func newsFor(read *graph.Read, p *sched.Publish) umbilical.MapOutput {

@@ -161,7 +161,7 @@ func TestReducerHearsTheLatestOfEachMapInBoundedPages(t *testing.T) {
 	}
 	for heard := 0; heard < maps; {
 		m, err := conn.Receive()
-		if err != nil || len(m.MapOutputs.News) > pageSize || m.MapOutputs.Reducer != attempt(ids.Reduce, 9, 0) {
+		if err != nil || len(m.MapOutputs.News) > pageBytes/6 || m.MapOutputs.Reducer != attempt(ids.Reduce, 9, 0) {
 			t.Fatalf("after %d: %v", heard, err)
 		}
 		for _, got := range m.MapOutputs.News {

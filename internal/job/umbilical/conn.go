@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
+	"encoding/binary"
 	"encoding/gob"
+	"io"
 	"net"
 	"sync"
 )
@@ -12,6 +14,7 @@ import (
 // Conn is one end of an umbilical. Many goroutines may Send, and one may Receive.
 type Conn struct {
 	conn    *tls.Conn
+	reader  *bufio.Reader
 	decoder *gob.Decoder
 
 	sending sync.Mutex
@@ -38,25 +41,62 @@ func open(ctx context.Context, conn *tls.Conn) (*Conn, error) {
 		_ = conn.NetConn().Close()
 		return nil, err
 	}
-	buffer := bufio.NewWriter(conn)
-	return &Conn{conn: conn, decoder: gob.NewDecoder(conn), encoder: gob.NewEncoder(buffer), buffer: buffer}, nil
+	// gob reads no further than its message if it is given a bufio.Reader.
+	reader, buffer := bufio.NewReader(conn), bufio.NewWriter(conn)
+	return &Conn{conn: conn, reader: reader, decoder: gob.NewDecoder(reader), encoder: gob.NewEncoder(buffer), buffer: buffer}, nil
 }
+
+// Each message starts with four bytes. They are 0 before a gob, and otherwise the length of a page of news. Pages go
+// round gob, which would keep a buffer of the largest one for each connection.
+const (
+	// PageHeader is the room that SendPage needs before a page.
+	PageHeader = 4
+	mostPage   = 64 << 20
+)
 
 // Send writes one message.
 func (c *Conn) Send(m Message) error {
+	if m.MapOutputs != nil {
+		return c.SendPage(append(make([]byte, PageHeader), m.MapOutputs.encode()...))
+	}
 	c.sending.Lock()
 	defer c.sending.Unlock()
+	_, _ = c.buffer.WriteString("\x00\x00\x00\x00") // An error sticks.
 	if err := c.encoder.Encode(&m); err != nil {
 		return err
 	}
 	return c.buffer.Flush()
 }
 
+// SendPage writes what [StartPage] and [MapOutput.Append] have put after PageHeader bytes. It arrives as MapOutputs.
+func (c *Conn) SendPage(page []byte) error {
+	binary.BigEndian.PutUint32(page, uint32(len(page)-PageHeader))
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	_, err := c.conn.Write(page)
+	return err
+}
+
 // Receive waits for the next message.
-func (c *Conn) Receive() (Message, error) {
-	var m Message
-	err := c.decoder.Decode(&m)
-	return m, err
+func (c *Conn) Receive() (m Message, err error) {
+	var header [PageHeader]byte
+	if _, err := io.ReadFull(c.reader, header[:]); err != nil {
+		return m, err
+	}
+	size := binary.BigEndian.Uint32(header[:])
+	if size == 0 {
+		err = c.decoder.Decode(&m)
+		return m, err
+	}
+	if size > mostPage {
+		return m, errBadPage
+	}
+	page := make([]byte, size)
+	if _, err := io.ReadFull(c.reader, page); err != nil {
+		return m, err
+	}
+	m.MapOutputs = new(MapOutputs)
+	return m, m.MapOutputs.decode(page)
 }
 
 // Close drops the connection at once, even if the peer has stopped reading.

@@ -20,32 +20,39 @@ const (
 
 var errBadPage = errors.New("umbilical: a page of map outputs is malformed")
 
-// GobEncode implements gob.GobEncoder.
-func (m *MapOutputs) GobEncode() ([]byte, error) {
-	task, job := m.Reducer.Task, m.Reducer.Task.Job
-	b := make([]byte, 0, 32*(1+len(m.News)))
-	for _, n := range [...]int64{job.Cluster, int64(job.Seq), int64(task.Kind), int64(task.Index), int64(m.Reducer.Number)} {
+// StartPage appends the start of a page of news for a reducer.
+func StartPage(b []byte, reducer ids.Attempt) []byte {
+	task, job := reducer.Task, reducer.Task.Job
+	for _, n := range [...]int64{job.Cluster, int64(job.Seq), int64(task.Kind), int64(task.Index), int64(reducer.Number)} {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
-	for i := range m.News {
-		o := &m.News[i]
-		flags := int(o.State) * stateUnit
-		if o.Builtin {
-			flags |= builtinFlag
-		}
-		if o.Attempt.Task.Kind == ids.Reduce {
-			flags |= reducerFlag
-		}
-		for _, n := range [...]int{o.Attempt.Task.Index, o.Attempt.Number, flags, o.Port, len(o.Host), len(o.Empty)} {
-			b = binary.AppendUvarint(b, uint64(n))
-		}
-		b = append(append(b, o.Host...), o.Empty...)
-	}
-	return b, nil
+	return b
 }
 
-// GobDecode implements gob.GobDecoder.
-func (m *MapOutputs) GobDecode(b []byte) error {
+// Append adds the output to a page. Its bytes do not depend on the reducer, so they can be made once for all.
+func (o *MapOutput) Append(b []byte) []byte {
+	flags := int(o.State) * stateUnit
+	if o.Builtin {
+		flags |= builtinFlag
+	}
+	if o.Attempt.Task.Kind == ids.Reduce {
+		flags |= reducerFlag
+	}
+	for _, n := range [...]int{o.Attempt.Task.Index, o.Attempt.Number, flags, o.Port, len(o.Host), len(o.Empty)} {
+		b = binary.AppendUvarint(b, uint64(n))
+	}
+	return append(append(b, o.Host...), o.Empty...)
+}
+
+func (m *MapOutputs) encode() []byte {
+	b := StartPage(nil, m.Reducer)
+	for i := range m.News {
+		b = m.News[i].Append(b)
+	}
+	return b
+}
+
+func (m *MapOutputs) decode(b []byte) error {
 	bad := false
 	next := func() int {
 		n, size := binary.Uvarint(b)

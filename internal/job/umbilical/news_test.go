@@ -22,26 +22,26 @@ func samplePage() *MapOutputs {
 }
 
 func TestPageRoundTrips(t *testing.T) {
-	data, _ := samplePage().GobEncode()
+	data := samplePage().encode()
 	var got MapOutputs
-	if err := got.GobDecode(data); err != nil || !reflect.DeepEqual(&got, samplePage()) {
+	if err := got.decode(data); err != nil || !reflect.DeepEqual(&got, samplePage()) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if err := got.GobDecode(data[:len(data)-1]); err == nil {
+	if err := got.decode(data[:len(data)-1]); err == nil {
 		t.Error("a cut page was accepted")
 	}
 }
 
 func FuzzPage(f *testing.F) {
-	data, _ := samplePage().GobEncode()
+	data := samplePage().encode()
 	f.Add(data)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var first, second MapOutputs
-		if first.GobDecode(data) != nil {
+		if first.decode(data) != nil {
 			return
 		}
-		again, _ := first.GobEncode()
-		if err := second.GobDecode(again); err != nil || !reflect.DeepEqual(first, second) {
+		again := first.encode()
+		if err := second.decode(again); err != nil || !reflect.DeepEqual(first, second) {
 			t.Errorf("%+v became %+v, %v", first, second, err)
 		}
 	})
