@@ -14,8 +14,9 @@ import (
 type Query[P, T any] struct{ job *bobbin.Def[request[P]] }
 
 type request[P any] struct {
-	Params P
-	Dir    string
+	Params    P
+	Dir       string
+	PublicKey []byte
 }
 
 // NewQuery is [bobbin.Define] for a job whose rows the program collects. Call it at package level.
@@ -23,7 +24,7 @@ type request[P any] struct {
 func NewQuery[P, T any](name string, build func(*bobbin.Job, P) Rows[T]) *Query[P, T] {
 	s := newStep("Collect")
 	return &Query[P, T]{bobbin.Define(name, func(j *bobbin.Job, r request[P]) error {
-		save[T](s, build(j, r.Params).node(), r.Dir)
+		save[T](s, build(j, r.Params).node(), r.Dir, sealingFor(r.PublicKey))
 		return nil
 	})}
 }
@@ -37,7 +38,7 @@ func (q *Query[P, T]) Explain(ctx context.Context, c *bobbin.Client, params P) (
 const mostCollected = 1 << 30
 
 // Collect runs the job and returns its rows, in order if they have one. They may take 1 GiB at most.
-// They pass through the temporary directory of a session: c's if it is one, and otherwise one for this job alone.
+// They pass, encrypted, through the temporary directory of a session: c's if it is one, or else one for this job alone.
 func (q *Query[P, T]) Collect(ctx context.Context, c *bobbin.Client, params P) (rows []T, err error) {
 	s, err := c.Session(ctx)
 	if err != nil {
@@ -45,24 +46,34 @@ func (q *Query[P, T]) Collect(ctx context.Context, c *bobbin.Client, params P) (
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	dir := s.TempDir()
-	if _, err := q.job.Run(ctx, s, request[P]{Params: params, Dir: dir}); err != nil {
+	key, err := kem.GenerateKey()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := q.job.Run(ctx, s, request[P]{Params: params, Dir: dir, PublicKey: key.PublicKey().Bytes()}); err != nil {
 		return nil, err
 	}
 	codec, err := rowcodec.New(reflect.TypeFor[T](), rowcodec.Row)
 	if err != nil {
 		return nil, err
 	}
-	rowSize, tooLarge := int(reflect.TypeFor[T]().Size()), false
-	err = bobbin.Read(ctx, s, savedInput(dir), func(_ int32, encoded []byte) bool {
-		rows = append(rows, *new(T))
-		codec.Decode(encoded, row(&rows[len(rows)-1]))
-		tooLarge = len(rows)*rowSize+codec.Allocated > mostCollected
-		return !tooLarge
+	var (
+		rowSize = int(reflect.TypeFor[T]().Size())
+		files   = opener{key: key}
+		stopped error
+	)
+	err = bobbin.Read(ctx, s, savedInput(dir), func(stamp int32, sealed []byte) bool {
+		encoded, isRow, err := files.open(stamp, sealed)
+		if stopped = err; isRow {
+			rows = append(rows, *new(T))
+			codec.Decode(encoded, row(&rows[len(rows)-1]))
+		}
+		if len(rows)*rowSize+codec.Allocated > mostCollected {
+			stopped = fmt.Errorf("the rows of %s take more than 1 GiB; write them to an output instead", q.job.Name())
+		}
+		return stopped == nil
 	})
-	if tooLarge {
-		err = fmt.Errorf("the rows of %s take more than 1 GiB; write them to an output instead", q.job.Name())
-	}
-	if err := errors.Join(err, s.RemoveAll(ctx, dir)); err != nil {
+	if err := errors.Join(err, stopped, s.RemoveAll(ctx, dir)); err != nil {
 		return nil, err
 	}
 	return rows, nil

@@ -13,21 +13,26 @@ import (
 
 // Save writes the rows to a new directory, from which [Load] gives them back exactly. It takes any type of row, and is
 // meant for passing rows between the jobs of a session. For files that other programs read, use [Rows.Write].
-func (r Rows[T]) Save(dir string) { save[T](newStep("Save"), r.node(), dir) }
+func (r Rows[T]) Save(dir string) {
+	save[T](newStep("Save"), r.node(), dir, func(files recordWriter) (recordWriter, error) { return files, nil })
+}
+
+type recordWriter = bobbin.Writer[int32, []byte]
 
 // Saved rows are SequenceFiles. Each value is a row, and each key is the format's version over a hash of the row's type.
 func stampOf(c *rowcodec.Codec) int32 {
 	return rowcodec.Version<<24 | int32(xxhash.Sum64String(c.Shape())>>40)
 }
 
-func save[T any](s *step, n *node, dir string) {
+func save[T any](s *step, n *node, dir string, wrap func(recordWriter) (recordWriter, error)) {
 	files := bobbin.SequenceFileOutput(dir, bobbin.Int, bobbin.Bytes)
-	writeValues(s, n, savedOutput[T]{files: files, codec: newCodec(n.job, s, n.rowType, rowcodec.Row)})
+	writeValues(s, n, savedOutput[T]{files: files, wrap: wrap, codec: newCodec(n.job, s, n.rowType, rowcodec.Row)})
 }
 
 // savedOutput takes rows rather than their bytes, so that bobbintest can compare floating-point numbers as numbers.
 type savedOutput[T any] struct {
 	files bobbin.Output[int32, []byte]
+	wrap  func(recordWriter) (recordWriter, error)
 	codec *rowcodec.Codec
 }
 
@@ -35,6 +40,9 @@ func (o savedOutput[T]) Check(ctx context.Context, e *bobbin.Env) error { return
 
 func (o savedOutput[T]) Open(t *bobbin.Task) (bobbin.Writer[struct{}, T], error) {
 	w, err := o.files.Open(t)
+	if err == nil {
+		w, err = o.wrap(w)
+	}
 	return &savedWriter[T]{Writer: w, codec: o.codec, stamp: stampOf(o.codec)}, err
 }
 

@@ -37,6 +37,9 @@ func children() (pids []int) {
 	return pids
 }
 
+// forgetPeakMemory starts peakMemory again from what is resident now. If the kernel declines, the old peak stays.
+func forgetPeakMemory() { _ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) }
+
 // peakMemory is the most that this program has had resident. Getrusage would count whoever started it too.
 func peakMemory() int64 {
 	status, _ := os.ReadFile("/proc/self/status")

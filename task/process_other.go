@@ -14,3 +14,5 @@ func peakMemory() int64 {
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage)
 	return int64(usage.Maxrss) // On macOS this is in bytes.
 }
+
+func forgetPeakMemory() {}

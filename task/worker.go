@@ -77,6 +77,7 @@ func (w *worker) join() error {
 
 // nextJob drops all that the worker has kept for an earlier job of its session.
 func (w *worker) nextJob(job *umbilical.Welcome) error {
+	forgetPeakMemory() // Otherwise a light job would be told to raise its memory for a heavy one before it.
 	w.fs.Close()
 	go w.dirs.RemoveEarlier(job.Job)
 	w.job, w.loaded = job, nil

@@ -103,7 +103,8 @@ func newPipeline(t *testing.T, seed uint64) pipeline {
 		noError(t, os.WriteFile(p.table(i), lines.Bytes(), 0o600))
 	}
 	for last := tables - 1; last < tables+1 || r.IntN(5) > 0 && last < tables+5; last++ {
-		p.Calls = append(p.Calls, call{names[r.IntN(len(names))], pick(last, last, last, r.IntN(last)), r.IntN(last + 1), 1 + r.Int64N(3)})
+		name := names[r.IntN(len(names))]
+		p.Calls = append(p.Calls, call{name, pick(last, last, last, r.IntN(last)), r.IntN(last + 1), 1 + r.Int64N(3)})
 	}
 	p.Also = r.IntN(tables + len(p.Calls))
 	p.Options = []string{

@@ -8,6 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,9 +20,13 @@ import (
 
 const damping = 0.85
 
-type link struct {
-	From, To string
-	Share    float64 // The link passes on this part of its page's rank.
+type link struct{ From, To string }
+
+// A source is a page with all its links.
+type source struct {
+	Page  string
+	To    string // These pages have tabs between them.
+	Count int
 }
 
 // An inflow is how much rank a page has got through links.
@@ -46,24 +53,40 @@ func parse(line string) (link, error) {
 	return link{From: from, To: to}, nil
 }
 
-func from(l link) string { return l.From }
+func gather(page string, links iter.Seq[link], emit func(source)) {
+	var to []string
+	for l := range links {
+		to = append(to, l.To)
+	}
+	slices.Sort(to)
+	to = slices.Compact(to)
+	emit(source{Page: page, To: strings.Join(to, "\t"), Count: len(to)})
+}
 
 // prepare saves the links and the pages, and counts the pages.
 var prepare = flow.NewQuery("pagerank-prepare", func(j *bobbin.Job, r round) flow.Rows[int64] {
 	lines := flow.Lines(j, r.Edges).Where(func(line string) bool { return strings.TrimSpace(line) != "" })
-	links := flow.TryMap(lines, parse).Distinct()
-	flow.Join(flow.By(links, from), flow.ByKey(flow.Count(flow.By(links, from))), func(l link, out flow.Pair[string, int64]) link {
-		return link{l.From, l.To, 1 / float64(out.Value)}
-	}).Save(r.Links)
-	pages := flow.Union(flow.Map(links, from), flow.Map(links, func(l link) string { return l.To })).Distinct()
+	links := flow.TryMap(lines, parse)
+	flow.Groups(flow.By(links, func(l link) string { return l.From }), gather).Save(r.Links)
+	pages := flow.FlatMap(links, func(l link) iter.Seq[string] { return slices.Values([]string{l.From, l.To}) }).Distinct()
 	flow.Map(pages, func(page string) inflow { return inflow{Key: page} }).Save(r.Pages)
 	return pages.Count()
 })
 
 // spread passes each page's rank along its links, and gives the total that was passed on.
 var spread = flow.NewQuery("pagerank-round", func(j *bobbin.Job, r round) flow.Rows[float64] {
-	passed := flow.LeftJoin(flow.By(flow.Load[link](j, r.Links), from), flow.ByKey(flow.Load[inflow](j, r.Inflows)),
-		func(l link, in *inflow) inflow { return inflow{Key: l.To, Value: l.Share * r.rank(in)} })
+	sources := flow.By(flow.Load[source](j, r.Links), func(s source) string { return s.Page })
+	shares := flow.LeftJoin(sources, flow.ByKey(flow.Load[inflow](j, r.Inflows)),
+		func(s source, in *inflow) inflow { return inflow{Key: s.To, Value: r.rank(in) / float64(s.Count)} })
+	passed := flow.FlatMap(shares, func(share inflow) iter.Seq[inflow] {
+		return func(yield func(inflow) bool) {
+			for page := range strings.SplitSeq(share.Key, "\t") {
+				if !yield(inflow{Key: page, Value: share.Value}) {
+					return
+				}
+			}
+		}
+	})
 	amount := func(in inflow) float64 { return in.Value }
 	inflows := flow.Sum(flow.ByKey(passed), amount)
 	inflows.Save(r.Out)
@@ -119,7 +142,7 @@ func main() {
 		}
 		overwrite, _ := c.Setting("bobbin.output.overwrite")
 		if exists, _ := c.Exists(ctx, args[1]); exists && !strings.EqualFold(overwrite, "true") { // Only the last job would notice.
-			return fmt.Errorf("%s exists; choose another output, or set bobbin.output.overwrite=true", args[1])
+			return fmt.Errorf("%s: %w; choose another output, or set bobbin.output.overwrite=true", args[1], os.ErrExist)
 		}
 		return pagerank(ctx, c, args[0], args[1], rounds)
 	})

@@ -40,7 +40,8 @@ func query18(j *bobbin.Job, tables string) flow.Rows[string] {
 		flow.By(orders, func(r result) int64 { return r.Customer }),
 		flow.By(flow.Read(j, table[customer](tables, "customer")), func(c customer) int64 { return c.Key }),
 		func(r result, c customer) result { return result{r.order, c.Name, r.Quantity} })
-	best := results.Top(100, flow.Desc(func(r result) int64 { return r.Price }), flow.Asc(func(r result) time.Time { return r.Date }))
+	best := results.Top(100,
+		flow.Desc(func(r result) int64 { return r.Price }), flow.Asc(func(r result) time.Time { return r.Date }))
 	return flow.Map(best, func(r result) string {
 		return line(r.Name, r.Customer, r.Key, r.Date, decimal(r.Price, 2), decimal(r.Quantity, 2))
 	})
