@@ -46,6 +46,7 @@ func Isolate() {
 type Server struct {
 	address string
 	dir     string
+	ports   []int
 	process *exec.Cmd
 	api     *s3.Client
 }
@@ -67,7 +68,8 @@ func Start() (*Server, error) {
 				return nil, err
 			}
 			reserved, s.address = append(reserved, l), l.Addr().String()
-			args = append(args, fmt.Sprint("-", flag, suffix, "=", l.Addr().(*net.TCPAddr).Port))
+			port := l.Addr().(*net.TCPAddr).Port
+			args, s.ports = append(args, fmt.Sprint("-", flag, suffix, "=", port)), append(s.ports, port)
 		}
 	}
 	for _, l := range reserved {
@@ -117,6 +119,12 @@ func (s *Server) Stop() {
 	_ = s.process.Process.Kill()
 	_ = s.process.Wait()
 	_ = os.RemoveAll(s.dir)
+	for _, port := range s.ports {
+		sockets, _ := filepath.Glob(fmt.Sprintf("/tmp/seaweedfs-*-%d.sock", port))
+		for _, socket := range sockets {
+			_ = os.Remove(socket)
+		}
+	}
 }
 
 // Put writes an object.
