@@ -52,7 +52,8 @@ type bucketClaim struct {
 	// tasksRan reports whether the job has got as far as running tasks.
 	tasksRan func(context.Context) (bool, error)
 
-	own *bucketSwap // This is the job's own commit, once this process has made or read its plan.
+	own      *bucketSwap // This is the job's own commit, once this process has made or read its plan.
+	acquired bool        // This process has acquired the claim, and has not yet been asked to resume it.
 
 	mu   sync.Mutex
 	last claimRecord // This is the claim as this process last wrote or held it.
@@ -125,9 +126,12 @@ func (d *bucketClaim) heartbeat(ctx context.Context) error {
 	return d.update(ctx, func(*claimRecord) {})
 }
 
-func (d *bucketClaim) acquire(ctx context.Context) error {
-	for range claimTries {
-		r, err := d.read(ctx)
+func (d *bucketClaim) acquire(ctx context.Context) (err error) {
+	for try := range claimTries {
+		var r claimRecord
+		if err = nil; try > 0 { // Most often there is no claim, and the write says if there is.
+			r, err = d.read(ctx)
+		}
 		switch owner := r.owner(); {
 		case err != nil:
 		case owner.job == "":
@@ -140,7 +144,9 @@ func (d *bucketClaim) acquire(ctx context.Context) error {
 			err = d.takeIfSilent(ctx, r)
 		}
 		if err == nil {
-			return d.explain(ctx, d.clear(ctx))
+			err = d.explain(ctx, d.clear(ctx))
+			d.acquired = err == nil
+			return err
 		}
 		if !errors.Is(err, store.ErrChanged) && !errors.Is(err, ErrLost) {
 			return err
@@ -230,6 +236,10 @@ func (d *bucketClaim) isOwn(name string) bool { return strings.HasPrefix(name, d
 func (d *bucketClaim) resume(ctx context.Context) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.acquired { // The next change to the claim will show if it has been lost since.
+		d.acquired = false
+		return nil
+	}
 	for range claimTries {
 		r, err := d.read(ctx)
 		switch owner := r.owner(); {
@@ -250,6 +260,7 @@ func (d *bucketClaim) resume(ctx context.Context) error {
 
 // reclaim is resume, but it claims the directory anew if nobody has it, so that the job can remove what it has left there.
 func (d *bucketClaim) reclaim(ctx context.Context) error {
+	d.acquired = false
 	lost := d.resume(ctx)
 	if !errors.Is(lost, ErrLost) {
 		return lost
@@ -275,13 +286,13 @@ func (d *bucketClaim) explain(ctx context.Context, err error) error {
 }
 
 func (d *bucketClaim) release(ctx context.Context, committed bool) error {
-	if err := d.reclaim(ctx); err != nil {
-		return ignore(err, ErrLost)
-	}
-	if d.held().Plan != "" && !committed {
-		return fmt.Errorf("a commit in %s is half done; the next job that overwrites the directory will mend it", d.Path)
-	}
 	if d.own == nil || !d.own.finished {
+		if err := d.reclaim(ctx); err != nil {
+			return ignore(err, ErrLost)
+		}
+		if d.held().Plan != "" && !committed {
+			return fmt.Errorf("a commit in %s is half done; the next job that overwrites the directory will mend it", d.Path)
+		}
 		if err := d.mend(ctx); err != nil {
 			return err
 		}
@@ -291,13 +302,18 @@ func (d *bucketClaim) release(ctx context.Context, committed bool) error {
 	if err == nil && ran {
 		left, err = d.findLeftovers(ctx)
 	}
-	if err == nil {
-		err = d.sweep(ctx, left)
+	if err != nil {
+		return err
 	}
-	if err != nil || d.held().Damage != "" {
-		return ignore(err, ErrLost)
-	}
+	return ignore(d.sweep(ctx, left, func() error { return d.giveUp(ctx) }), ErrLost)
+}
+
+// giveUp deletes the claim, unless that is the record of some damage.
+func (d *bucketClaim) giveUp(ctx context.Context) error {
 	d.mu.Lock() // A heartbeat would change the version.
 	defer d.mu.Unlock()
+	if d.last.Damage != "" {
+		return nil
+	}
 	return d.bucket.Delete(ctx, claimObject, d.last.version)
 }

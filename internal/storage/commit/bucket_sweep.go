@@ -47,8 +47,8 @@ func (d *bucketClaim) findLeftovers(ctx context.Context) (left leftovers, err er
 	return left, err
 }
 
-// sweep removes leftovers, and the record of a commit that has ended.
-func (d *bucketClaim) sweep(ctx context.Context, left leftovers) error {
+// sweep removes leftovers, and the record of a commit that has ended. It takes the last steps along with its own.
+func (d *bucketClaim) sweep(ctx context.Context, left leftovers, last ...func() error) error {
 	// The claim is checked after the listing, so nothing that was listed can belong to a later job.
 	if err := d.update(ctx, dropPlan); err != nil {
 		return err
@@ -59,7 +59,11 @@ func (d *bucketClaim) sweep(ctx context.Context, left leftovers) error {
 	if err != nil {
 		return err
 	}
-	return inParallel(d.tree, left.files, func(f fs.Info) error { return d.bucket.Delete(ctx, f.Path, f.ID) })
+	var steps []func() error
+	for _, f := range left.files {
+		steps = append(steps, func() error { return d.bucket.Delete(ctx, f.Path, f.ID) })
+	}
+	return inParallel(d.tree, append(steps, last...), call)
 }
 
 func dropPlan(r *claimRecord) { r.Plan, r.Final = "", false }
