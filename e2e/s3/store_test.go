@@ -172,6 +172,23 @@ func TestBrokenReadGoesOnFromWhereItWas(t *testing.T) {
 	}
 }
 
+func TestRefusalThatBreaksOffIsAskedForAgain(t *testing.T) {
+	r := newRig(t)
+	r.put("f", "text")
+	var first atomic.Bool
+	r.Set(func(w http.ResponseWriter, r *http.Request, real http.Handler) {
+		if first.CompareAndSwap(false, true) {
+			reply := httptest.NewRecorder()
+			real.ServeHTTP(reply, r)
+			cut(w, reply, 60)
+		}
+		real.ServeHTTP(w, r)
+	})
+	if _, err := r.files().Bucket(r.dir).Put(t.Context(), "f", nil, ""); !errors.Is(err, store.ErrChanged) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSilentServerIsAskedAgain(t *testing.T) {
 	r := newRig(t, "fs.s3a.connection.timeout=500ms")
 	r.put("f", "text")

@@ -54,6 +54,7 @@ type bucketClaim struct {
 
 	own      *bucketSwap // This is the job's own commit, once this process has made or read its plan.
 	acquired bool        // This process has acquired the claim, and has not yet been asked to resume it.
+	handedOn bool        // Another job has the claim, with this job's final commit in it.
 
 	mu   sync.Mutex
 	last claimRecord // This is the claim as this process last wrote or held it.
@@ -277,7 +278,7 @@ func (d *bucketClaim) reclaim(ctx context.Context) error {
 }
 
 func (d *bucketClaim) explain(ctx context.Context, err error) error {
-	if err != nil {
+	if err != nil && !errors.Is(err, errHandedOn) {
 		if r, readErr := d.read(ctx); readErr == nil && r.owner() != d.self {
 			return d.lostTo(r.owner())
 		}

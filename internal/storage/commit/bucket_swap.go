@@ -225,6 +225,7 @@ func (d *bucketClaim) progress(ctx context.Context) (progress, error) {
 	case err != nil:
 		return incomplete, err
 	case r.owner() != d.self || !d.isOwn(r.Plan):
+		d.handedOn = r.Final && d.isOwn(r.Plan) && r.owner().job != d.self.job
 		if done, err := d.marked(ctx, d.self.job); !done {
 			return incomplete, err
 		}
@@ -235,7 +236,13 @@ func (d *bucketClaim) progress(ctx context.Context) (progress, error) {
 	return irrevocable, nil
 }
 
+// errHandedOn is no ErrLost, since the user must hear of it.
+var errHandedOn = errors.New("another job has taken the directory over, and will finish this job's commit before it runs")
+
 func (d *bucketClaim) undo(ctx context.Context) error {
+	if d.handedOn {
+		return fmt.Errorf("%s: %w", d.Path, errHandedOn)
+	}
 	if err := d.reclaim(ctx); err != nil {
 		return err
 	}

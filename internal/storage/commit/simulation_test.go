@@ -285,6 +285,17 @@ func jobsOnOneOutput(t *testing.T, fresh func() *memory) {
 	}
 }
 
+// In this run a master is paused in a final commit, and wakes while another job is finishing that.
+func TestJobSaysThatAnotherWillFinishItsCommit(t *testing.T) {
+	said := false
+	w := simulate(5276, newObjects(out), newOurs, 3, func(line ...any) {
+		said = said || strings.Contains(fmt.Sprint(line...), errHandedOn.Error())
+	})
+	if !said || len(w.faults) > 0 {
+		t.Errorf("it said so: %v; the faults are %v", said, w.faults)
+	}
+}
+
 func TestSimulationFindsTheFaultsOfASharedTemporaryDirectory(t *testing.T) {
 	runs := map[string]int{}
 	for seed := range 1000 {

@@ -86,7 +86,7 @@ func isTransient(err error, r reply) bool {
 	case "NoSuchUpload", "PreconditionFailed", "InvalidPart", "EntityTooSmall", "AccessDenied":
 		return false
 	}
-	// An error with a good status is a reply that broke off, so that it could not be parsed.
-	return broken || network || r.status/100 == 2 ||
+	// A reply that broke off could not be parsed. It has a good status, or a bad one and no code.
+	return broken || network || r.status/100 == 2 || r.status != 0 && r.code == "" ||
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
 }
