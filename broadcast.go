@@ -83,6 +83,9 @@ type Join[K, V any] struct {
 	// With DivideProbe, the probing side of a very large partition may be divided among several reducers, each of which
 	// gets all of the build side. That is right if no result depends on two probing records. DivideBuild is the reverse.
 	DivideProbe, DivideBuild bool
+	// Compact promises that the loaded Build side takes at most about twice its encoded size, as a Go map does not.
+	// If all a job's joins do, they broadcast four times as much by default.
+	Compact bool
 }
 
 // NewJoin adds a join of keys and values of the given codecs to a job.
@@ -94,6 +97,7 @@ func NewJoin[K, V any](j *Job, keys Codec[K], values Codec[V]) *Join[K, V] {
 	j.exchanges = append(j.exchanges, func() error {
 		exchanges := j.plan.Graph.Exchanges
 		exchanges[join.Build.exchange].Divisible, exchanges[probe].Divisible = join.DivideBuild, join.DivideProbe
+		j.plan.LooseJoins = j.plan.LooseJoins || !join.Compact
 		return nil
 	})
 	return join

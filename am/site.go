@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -83,6 +84,7 @@ func (j *job) scheduleOnYARN(d *driver.YARN, appAttempt int) sched.Config {
 	c.RampUp, c.CommitWindow, c.NodeFailures, c.BlacklistPercent = settings.RampUp, settings.CommitWindow,
 		settings.NodeFailures, settings.BlacklistPercent
 	c.BuiltinShuffle, c.CostlyContainers, c.Inside = d.Shuffle.Builtin(), true, d.Memory().Inside() > 0
+	c.CoresPerNode = runtime.NumCPU() // The other nodes are probably like this one.
 	labels := settings.Labels
 	c.SeparateLabels = (j.Reducers() > 0 || c.Session) && labels.Map != labels.Reduce
 	c.Inside = c.Inside && !c.SeparateLabels && labels.Map == labels.Master

@@ -30,6 +30,7 @@ type Config struct {
 	SeparateLabels   bool // Maps and reducers have different node labels, so they share no container.
 	Small            bool // The job is small enough to start inside the master's container.
 	CostlyContainers bool // Containers take long to start, so each must have enough to do.
+	CoresPerNode     int  // This is a guess, or 0 if there is none.
 }
 
 // Input is the place and size of one split.
@@ -76,6 +77,7 @@ const (
 	workPerWorker  = 2 * time.Second
 	// On crowded machines a new worker mostly takes its time from the others.
 	crowdedWorkPerWorker = 15 * time.Second
+	leastNodes           = 3 // A job whose input is not on the cluster knows of no nodes at first.
 
 	launchRounds = 8  // So many failed launches in a row fail the job.
 	lookAhead    = 16 // A worker chooses among so many urgent tasks.

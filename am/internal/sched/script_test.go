@@ -117,6 +117,7 @@ func (s *script) start() {
 		Timeout: option[time.Duration](s, "timeout", 0), CommitWindow: option[time.Duration](s, "commit-window", 0),
 		BuiltinShuffle: s.flag("builtin-shuffle"), Inside: s.flag("inside"), Small: s.flag("small"),
 		SeparateLabels: s.flag("separate-labels"), CostlyContainers: s.flag("costly-containers"),
+		CoresPerNode: option(s, "cores", 0),
 	}
 	c.Graph = graph.Simple(len(c.Inputs), option(s, "reducers", 0))
 	if last := option(s, "then-reducers", 0); last > 0 {

@@ -124,6 +124,7 @@ func randomWorld(seed uint64) *world {
 	w := newWorld(seed, 1+r.IntN(7), 2+r.IntN(3), r.IntN(40), r.IntN(6))
 	c := &w.config
 	c.BuiltinShuffle, c.Inside, c.Small, c.CostlyContainers = w.chance(0.5), w.chance(0.6), w.chance(0.3), w.chance(0.8)
+	c.CoresPerNode = len(c.Inputs) % 3 * 2
 	c.SlowStart = pick(w, []float64{0, 0.05, 0.5, 1})
 	w.taskTime = pick(w, []time.Duration{20 * time.Millisecond, 2 * time.Second, 15 * time.Second})
 	for _, p := range []*Policy{&c.Map, &c.Reduce} {

@@ -11,12 +11,13 @@ const (
 )
 
 // crowded reports whether most workers are on machines with no core to spare.
-func (s *Scheduler) crowded() bool {
-	votes := 0
+func (s *Scheduler) crowded() bool { return s.loadVotes() > 0 }
+
+func (s *Scheduler) loadVotes() (votes int) {
 	for _, w := range s.pool.live.items {
 		votes += int(w.load)
 	}
-	return votes > 0
+	return votes
 }
 
 // usefulWorkers is how many workers have enough to do in what is left of a group's ready stages, going by their input
@@ -35,11 +36,16 @@ func (s *Scheduler) usefulWorkers(g *group) int {
 	if !s.config.CostlyContainers {
 		return open
 	}
-	enough := workPerWorker
-	if s.crowded() {
-		enough = crowdedWorkPerWorker
+	useful, votes := max(work/float64(workPerWorker), bytes/bytesPerWorker), s.loadVotes()
+	if votes > 0 {
+		useful = bytes / bytesPerWorker
 	}
-	return max(1, int(math.Ceil(min(float64(open), max(work/float64(enough), bytes/bytesPerWorker)))))
+	if cores := s.config.CoresPerNode; cores > 0 && votes >= 0 {
+		// Until its workers have seen cores to spare, the job counts on half the cores of the nodes that it knows.
+		useful = min(useful, float64(max(len(s.nodes.all), leastNodes)*max(cores/2, 1)))
+	}
+	useful = max(useful, work/float64(crowdedWorkPerWorker))
+	return max(1, int(math.Ceil(min(float64(open), useful))))
 }
 
 // soonFree counts the maps' workers that reducers had better wait for. On crowded machines, a shuffle

@@ -28,9 +28,10 @@ type Job struct {
 	Checks          []func(context.Context, *Env) error            // The client runs one of these for each output.
 	NewExternals    func(*Env, ids.Job) ([]commit.External, error) // This is nil if every output is made of files.
 
-	Graph    graph.Graph // Prepare lays it out.
-	Reducers []Reducer
-	Shuffles []func(a *Attempt, partitions int) record.Shuffle // There is one for each of the graph's exchanges.
+	Graph      graph.Graph // Prepare lays it out.
+	LooseJoins bool        // A join's broadcast side may take many times its size in memory.
+	Reducers   []Reducer
+	Shuffles   []func(a *Attempt, partitions int) record.Shuffle // There is one for each of the graph's exchanges.
 	// Measured lists inputs whose sizes the definition wants. Prepare splits them and then builds the job again.
 	Measured []func(context.Context, *Env) ([]split.Split, error)
 

@@ -18,7 +18,11 @@ func (j *Job) LayOut(splits []split.Split) error {
 	r := j.Conf.Reader()
 	memory := int64(min(settings.MapMemoryMB, settings.ReduceMemoryMB)) << 20
 	j.Graph.ReducerBytes = r.SizeIn("bobbin.reducer.bytes", 128<<20, 1, 1<<40)
-	j.Graph.BroadcastBytes = r.SizeIn("bobbin.join.broadcast.bytes", memory/32, -1, memory/4)
+	broadcast := memory / 8
+	if j.LooseJoins {
+		broadcast = memory / 32
+	}
+	j.Graph.BroadcastBytes = r.SizeIn("bobbin.join.broadcast.bytes", broadcast, -1, memory/4)
 	counts := make([]int, len(j.Inputs))
 	for _, s := range splits {
 		counts[s.Input]++
