@@ -137,6 +137,11 @@ func (l *lister) open(ctx context.Context, entry fs.Info, depth int) ([]fs.Info,
 	if l.ignoreSubdirs {
 		return nil, nil
 	}
+	if l.fs.Bucket(entry.Path) != nil { // Some stores list a directory for a while after it has been emptied.
+		if _, err := l.fs.Stat(ctx, entry.Path); errors.Is(err, os.ErrNotExist) {
+			return nil, nil
+		}
+	}
 	if isPartition(entry) {
 		return nil, fmt.Errorf("the input holds the partition %s; read it with table.Input, or set %s=true",
 			entry.Path, recursiveSetting)

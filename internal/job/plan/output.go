@@ -32,6 +32,9 @@ func (e *Env) ClaimOutput(ctx context.Context, dir string, mode commit.Mode) err
 	info, err := e.FS.Stat(ctx, dir)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
+		if err := e.checkParents(ctx, dir); err != nil {
+			return err
+		}
 	case err != nil:
 		return fmt.Errorf("checking the output directory: %w", err)
 	case !info.IsDir:
@@ -42,7 +45,10 @@ func (e *Env) ClaimOutput(ctx context.Context, dir string, mode commit.Mode) err
 		return fmt.Errorf("output directory %s is a whole bucket; choose a directory in it", dir)
 	}
 	for _, other := range e.claims {
-		nested := strings.HasPrefix(dir+"/", other.Path+"/") || strings.HasPrefix(other.Path, dir+"/")
+		nested := overlap(dir, other.Path)
+		if a, b := e.inBucket(dir), e.inBucket(other.Path); !nested && a != "" && b != "" && overlap(a, b) {
+			return fmt.Errorf("the outputs in %s and %s overlap; start both paths in the same way", other.Path, dir)
+		}
 		if nested && (mode == commit.ReplacePartitions) != (other.Mode == commit.ReplacePartitions) {
 			return fmt.Errorf("the outputs in %s and %s overlap, and only one of them replaces partitions; move one", other.Path, dir)
 		}
@@ -56,6 +62,34 @@ func (e *Env) ClaimOutput(ctx context.Context, dir string, mode commit.Mode) err
 	e.claims = slices.DeleteFunc(e.claims, func(other commit.Dir) bool { return strings.HasPrefix(other.Path, dir+"/") })
 	e.claims = append(e.claims, commit.Dir{Path: dir, Mode: mode, Existed: info.IsDir})
 	e.OutputDirs = commit.Output{Dirs: e.claims}.Paths()
+	return nil
+}
+
+func overlap(a, b string) bool { return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b, a+"/") }
+
+// inBucket returns the bucket and the key that a path leads to, whatever its scheme. It is empty outside an object store.
+func (e *Env) inBucket(dir string) string {
+	resolved, err := e.FS.Resolve(dir)
+	if err != nil || e.FS.Bucket(dir) == nil {
+		return ""
+	}
+	_, bucket, key := fs.Split(resolved)
+	return bucket + key
+}
+
+// checkParents refuses a new directory below an object. Some stores would turn that into a directory, and lose its data.
+func (e *Env) checkParents(ctx context.Context, dir string) error {
+	for parent := fs.Dir(dir); parent != fs.Dir(parent) && e.FS.Bucket(parent) != nil; parent = fs.Dir(parent) {
+		switch info, err := e.FS.Stat(ctx, parent); {
+		case errors.Is(err, os.ErrNotExist):
+		case err != nil && !errors.Is(err, os.ErrPermission): // The keys need not reach above the output.
+			return fmt.Errorf("checking the output directory: %w", err)
+		case info.Size > 0:
+			return fmt.Errorf("output directory %s is below the file %s; choose another", dir, parent)
+		default:
+			return nil
+		}
+	}
 	return nil
 }
 

@@ -28,7 +28,7 @@ func (c *Committer) Abort(ctx context.Context) (committed bool, err error) {
 		return false, fmt.Errorf("it is not known whether the job has committed: %w", err)
 	}
 	if final {
-		if err = c.inEach(ctx, publisher.replace); err == nil {
+		if err = c.inEach(ctx, publisher.replace, finishBucket); err == nil {
 			return true, errors.Join(c.mark(ctx, committedMarker), each(c.claims, func(d publisher) error { return d.finish(ctx) }))
 		}
 	}
@@ -42,6 +42,14 @@ func (c *Committer) Abort(ctx context.Context) (committed bool, err error) {
 		err = errors.Join(err, ignore(d.explain(ctx, d.undo(ctx)), ErrLost))
 	}
 	return false, err
+}
+
+// finishBucket keeps a job from succeeding without _SUCCESS in an object store, which may be out of reach for just that request.
+func finishBucket(d publisher, ctx context.Context) error {
+	if _, isBucket := d.(*bucketClaim); !isBucket {
+		return nil
+	}
+	return ignore(d.explain(ctx, d.finish(ctx)), ErrLost)
 }
 
 // progress is how far a job has come in one directory.

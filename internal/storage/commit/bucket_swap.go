@@ -142,6 +142,9 @@ func (s *bucketSwap) unmark(ctx context.Context) error {
 
 func (s *bucketSwap) complete(ctx context.Context, f File, replaces string) error {
 	refusal := s.bucket.Complete(ctx, string(f.Name), f.Upload, replaces)
+	if errors.Is(refusal, store.ErrBadParts) {
+		return damage{refusal}
+	}
 	if !errors.Is(refusal, store.ErrChanged) && !errors.Is(refusal, os.ErrNotExist) {
 		return refusal
 	}

@@ -69,6 +69,10 @@ func (c *client) explain(err error, r reply) error {
 		return errMissing
 	case "NoSuchUpload":
 		return errNoUpload
+	case "InvalidPart", "InvalidPartOrder", "EntityTooSmall", "EntityTooLarge":
+		return store.Meaning(fmt.Errorf("the store refuses the file's parts (%s)", oneLine(r.code+" "+r.message)), store.ErrBadParts)
+	case "KeyTooLongError":
+		return errors.New("S3 allows a path 1,024 bytes; shorten the directory's name or the partition's value")
 	case "PreconditionFailed":
 		return store.ErrChanged
 	case "InvalidRange":

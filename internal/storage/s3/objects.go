@@ -118,6 +118,8 @@ func (c *client) put(ctx context.Context, key, label string, body *io.SectionRea
 		return "", err
 	}
 	out, err := call(ctx, c, func(api *s3.Client) (*s3.PutObjectOutput, error) {
+		ctx, done := awaitingReply(ctx)
+		defer done()
 		in.Body = fromStart(body)
 		return api.PutObject(ctx, in)
 	})

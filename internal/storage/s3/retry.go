@@ -37,6 +37,23 @@ func (b *backoff) wait(ctx context.Context) bool {
 	}
 }
 
+// replyGrace is shorter than a worker waits for an attempt that has been cancelled.
+const replyGrace = 1500 * time.Millisecond
+
+// awaitingReply returns the context of a request that makes something. The store carries such a request out even if its
+// sender hangs up, perhaps after the job has tidied up. So one that has been sent gets some time after ctx has ended.
+func awaitingReply(ctx context.Context) (_ context.Context, done func()) {
+	if ctx.Err() != nil {
+		return ctx, func() {}
+	}
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(replyGrace, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
+	}
+}
+
 // brokenBody is the failure of a reply that had begun well.
 type brokenBody struct{ error }
 

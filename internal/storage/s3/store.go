@@ -64,7 +64,8 @@ func (s *Store) Stat(ctx context.Context, p string) (store.Info, error) {
 	}
 	isDir, dirErr := c.hasAny(ctx, prefixOf(p))
 	switch head.Wait(); {
-	case fileErr == nil && (file.Size > 0 || !isDir): // Some tools mark a directory with an empty object of its name.
+	// Some tools mark a directory with an empty object of its name, and only the listing tells that from an empty file.
+	case fileErr == nil && (file.Size > 0 || !isDir && dirErr == nil):
 		return file.Info, nil
 	case dirErr != nil: // A reply to HEAD has no body, so this error says more.
 		return store.Info{}, dirErr

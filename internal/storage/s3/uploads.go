@@ -17,6 +17,8 @@ import (
 func (c *client) startUpload(ctx context.Context, key, label string) (id string, err error) {
 	e := c.access.Encryption
 	out, err := call(ctx, c, func(api *s3.Client) (*s3.CreateMultipartUploadOutput, error) {
+		ctx, done := awaitingReply(ctx)
+		defer done()
 		return api.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
 			Bucket: &c.bucket, Key: &key, Metadata: map[string]string{labelKey: label}, ACL: c.acl, StorageClass: c.storageClass,
 			ServerSideEncryption: e.Algorithm, SSEKMSKeyId: e.KMSKey,

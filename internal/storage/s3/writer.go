@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bobbin-mr/bobbin/internal/storage/store"
 )
@@ -52,6 +53,9 @@ func (w *writer) ready() (err error) {
 		return os.ErrClosed
 	} else if w.buffer != nil {
 		return nil
+	}
+	if !utf8.ValidString(w.key) { // A store would answer that the signature is wrong.
+		return errors.New("a path in S3 must be UTF-8; change the name, or the partition's value")
 	}
 	if len(w.etags) == maxParts {
 		return fmt.Errorf("S3 allows a file %d parts; raise %s", maxParts, w.client.key("multipart.size"))

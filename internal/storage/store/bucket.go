@@ -16,6 +16,9 @@ type ObjectStore interface {
 // ErrChanged reports that an object is not the version that a request required.
 var ErrChanged = errors.New("someone else has made, changed or deleted the object")
 
+// ErrBadParts reports an upload that no later request can complete either.
+var ErrBadParts = errors.New("the store refuses the file's parts")
+
 // A Bucket is the part of an object store below one directory, and its names are relative to that directory.
 //
 // A version follows from an object's bytes, so two objects with the same bytes may have the same version. A request that
