@@ -70,7 +70,7 @@ func (c *client) explain(err error, r reply) error {
 	case "NoSuchUpload":
 		return errNoUpload
 	case "InvalidPart", "InvalidPartOrder", "EntityTooSmall", "EntityTooLarge":
-		return store.Meaning(fmt.Errorf("the store refuses the file's parts (%s)", oneLine(r.code+" "+r.message)), store.ErrBadParts)
+		return fmt.Errorf("%w (%s)", store.ErrBadParts, oneLine(r.code+" "+r.message))
 	case "KeyTooLongError":
 		return errors.New("S3 allows a path 1,024 bytes; shorten the directory's name or the partition's value")
 	case "PreconditionFailed":
