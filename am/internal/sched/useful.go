@@ -40,8 +40,8 @@ func (s *Scheduler) usefulWorkers(g *group) int {
 	if votes > 0 {
 		useful = bytes / bytesPerWorker
 	}
-	if cores := s.config.CoresPerNode; cores > 0 && votes >= 0 {
-		// Until its workers have seen cores to spare, the job counts on half the cores of the nodes that it knows.
+	if cores := s.config.CoresPerNode; cores > 0 && -2*votes <= s.pool.live.len() {
+		// Until most of its workers have seen cores to spare, the job counts on half the cores of the nodes that it knows.
 		useful = min(useful, float64(max(len(s.nodes.all), leastNodes)*max(cores/2, 1)))
 	}
 	useful = max(useful, work/float64(crowdedWorkPerWorker))
