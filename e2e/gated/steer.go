@@ -2,6 +2,7 @@ package gated
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
 	"github.com/bobbin-mr/bobbin/e2e/gated/gate"
@@ -127,7 +129,13 @@ func (j *Job) Committed(reducer int) bool {
 		if !strings.HasPrefix(file.Name(), "journal-") {
 			return false
 		}
-		records, _ := hdfs.ReadFile(path.Join(dir, file.Name()))
+		segment, err := hdfs.Open(path.Join(dir, file.Name()))
+		if err != nil {
+			return false
+		}
+		defer segment.Close()
+		_ = segment.SetDeadline(time.Now().Add(2 * time.Second)) // A paused DataNode never answers. The next try avoids it.
+		records, _ := io.ReadAll(segment)
 		return strings.Contains(string(records), fmt.Sprintf("part-r-%05d", reducer))
 	})
 }

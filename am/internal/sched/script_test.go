@@ -78,7 +78,7 @@ func (s *script) event() Event {
 	case "lose-node":
 		return NodeChanged{Host: s.word()}
 	case "progress":
-		return Progress{Attempt: s.attempt()}
+		return Progress{Attempt: s.attempt(), Fraction: option(s, "fraction", 0.0)}
 	case "ask-commit":
 		return AskCommit{Attempt: s.attempt()}
 	case "end":

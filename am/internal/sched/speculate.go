@@ -36,7 +36,8 @@ func (s *Scheduler) straggles(a *attempt) bool {
 	if a.task.committer == a || elapsed < max(stragglerAge, expected+expected/2) {
 		return false
 	}
-	return float64(elapsed)*(1-a.fraction) > float64(expected)*a.fraction
+	done := min(a.fraction, 0.9) // An attempt that has read all its input can still be stuck.
+	return float64(elapsed)*(1-done) > float64(expected)*done
 }
 
 // expectedTime allows for the task's size: a file's short last split ends first, and says little of the rest.
