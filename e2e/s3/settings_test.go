@@ -60,6 +60,8 @@ func TestWrongSettingIsNamedInOneLineBeforeSubmission(t *testing.T) {
 		"fs.s3a.endpoint=" + r.URL[len("http://"):]:                       "check fs.s3a.endpoint",
 		"fs.s3a.bucket.data.endpoint=" + closed.URL:                       "check fs.s3a.bucket.data.endpoint",
 		"fs.s3a.encryption.algorithm=CSE-KMS":                             "fs.s3a.encryption.algorithm must be",
+		"fs.s3.cse.enabled=true":                                          "no encryption in the client",
+		"fs.s3.enableServerSideEncryption=true":                           "say which in fs.s3a.encryption.algorithm",
 		"fs.s3a.encryption.algorithm=SSE-C":                               "fs.s3a.encryption.key must be 32 bytes",
 		"fs.s3a.encryption.key=hush":                                      "fs.s3a.encryption.key is set, but",
 		"fs.s3a.aws.credentials.provider=com.example.Vault":               "the Java class Vault",

@@ -3,6 +3,7 @@ package s3
 import (
 	"crypto/md5"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -22,6 +23,14 @@ type encryption struct {
 func readEncryption(s *secrets) (encryption, error) {
 	algorithm, setting := s.get("encryption.algorithm", "server-side-encryption-algorithm")
 	key, keySetting := s.get("encryption.key", "server-side-encryption.key")
+	// EMR's own file system has other settings. Passing over them would write in the clear, or read ciphertext as records.
+	emr := func(name string) bool { return strings.EqualFold(strings.TrimSpace(s.conf.Get(name, "")), "true") }
+	if emr("fs.s3.cse.enabled") {
+		return encryption{}, errors.New("fs.s3.cse.enabled is true, but bobbin does no encryption in the client")
+	}
+	if algorithm == "" && emr("fs.s3.enableServerSideEncryption") {
+		return encryption{}, fmt.Errorf("fs.s3.enableServerSideEncryption asks for encryption; say which in %s", setting)
+	}
 	e := encryption{Setting: setting}
 	switch strings.ToUpper(algorithm) {
 	case "":
