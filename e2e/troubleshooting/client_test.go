@@ -14,7 +14,7 @@ func TestAMapThatFailedOnYARNIsReplayedHere(t *testing.T) {
 	printed := run(t, 6, j.command("mapreduce.map.maxattempts=1", "mapreduce.job.ubertask.enable=false"))
 	command := regexp.MustCompile(`\tBOBBIN_REPLAY=.*`).FindString(printed)
 	contains(t, run(t, 1, exec.Command("sh", "-c", command)), j.In+"/01", "stderr of fail", "panic: "+hostile,
-		"[running]:\ngithub.com/bobbin-mr/bobbin/e2e/troubleshooting.obey")
+		"[running]:\ngithub.com/bobbin-mr/bobbin/e2e/troubleshooting.paths.obey")
 	if !j.absent(j.Out) {
 		t.Error("the replay wrote to the job's output")
 	}
