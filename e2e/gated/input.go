@@ -2,14 +2,17 @@ package gated
 
 import (
 	"bufio"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"os"
 	"path"
 	"testing"
+	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 
@@ -35,10 +38,22 @@ func HDFS(t testing.TB) *hdfs.Client {
 	t.Helper()
 	host, err := cluster.Current().Active(cluster.NameNode)
 	cluster.Must(t, err)
-	client, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{cluster.FullName(host) + ":8020"}, User: "root"})
+	client, err := hdfs.NewClient(hdfs.ClientOptions{
+		Addresses: []string{cluster.FullName(host) + ":8020"}, User: "root", DatanodeDialFunc: dialDataNode,
+	})
 	cluster.Must(t, err)
 	t.Cleanup(func() { _ = client.Close() })
 	return client
+}
+
+// dialDataNode limits the wait for a first reply, which the library does not, so that it passes over a paused DataNode.
+func dialDataNode(ctx context.Context, network, address string) (net.Conn, error) {
+	const limit = 10 * time.Second
+	conn, err := (&net.Dialer{Timeout: limit}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return conn, conn.SetDeadline(time.Now().Add(limit))
 }
 
 // A reference is a shape's input, and the output of an undisturbed run.

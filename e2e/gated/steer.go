@@ -2,7 +2,6 @@ package gated
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/bobbin-mr/bobbin/e2e/cluster"
 	"github.com/bobbin-mr/bobbin/e2e/gated/gate"
@@ -129,13 +127,7 @@ func (j *Job) Committed(reducer int) bool {
 		if !strings.HasPrefix(file.Name(), "journal-") {
 			return false
 		}
-		segment, err := hdfs.Open(path.Join(dir, file.Name()))
-		if err != nil {
-			return false
-		}
-		defer segment.Close()
-		_ = segment.SetDeadline(time.Now().Add(2 * time.Second)) // A paused DataNode never answers. The next try avoids it.
-		records, _ := io.ReadAll(segment)
+		records, _ := hdfs.ReadFile(path.Join(dir, file.Name()))
 		return strings.Contains(string(records), fmt.Sprintf("part-r-%05d", reducer))
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -56,8 +55,9 @@ func TestThreeStagesOutliveANodeAndTheMaster(t *testing.T) {
 	cluster.Must(t, master.Signal(syscall.SIGKILL))
 	cluster.Must(t, job.Gates.Open(gate.Reduce))
 	job.Succeeds("alice")
-	if !strings.Contains(job.Printed(), "has restarted") {
-		t.Errorf("no second master spoke:\n%s", job.Printed())
+	// The second master may finish before the client has found it, so YARN is asked.
+	if masters, err := c.Attempts(job.ID()); err != nil || len(masters) != 2 {
+		t.Errorf("the job had %d masters (%v):\n%s", len(masters), err, job.Printed())
 	}
 }
 
