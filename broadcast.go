@@ -27,10 +27,10 @@ func NewBroadcast[K, V any](j *Job, keys Codec[K], values Codec[V]) *Broadcast[K
 
 func (b *Broadcast[K, V]) feeds() (*Shuffle[K, V], int) { return b.shuffle, b.exchange }
 
-// Check implements [Output], as [Shuffle.Check] does.
+// Check implements [Output], and always fails, as [Shuffle.Check] does.
 func (*Broadcast[K, V]) Check(context.Context, *Env) error { return errNotMainOutput }
 
-// Open implements [Output], as [Shuffle.Open] does.
+// Open implements [Output], and always fails too.
 func (*Broadcast[K, V]) Open(*Task) (Writer[K, V], error) { return nil, errNotMainOutput }
 
 // ReadBy makes a stage wait for the broadcast, and lets its tasks load it.
@@ -78,14 +78,15 @@ func Load[K, V, T any](b *Broadcast[K, V], load func(t *Task, records iter.Seq2[
 type Join[K, V any] struct {
 	// Shuffle holds both sides. Its Reducers start as [Auto]. As an Output, it is the probing side.
 	Shuffle *Shuffle[K, V]
-	Build   *Broadcast[K, V]
+	// Build is the Output for the side that may be broadcast.
+	Build *Broadcast[K, V]
 
 	// With DivideProbe, the probing side of a very large partition may be divided among several reducers, each of which
 	// gets all of the build side. That is right if no result depends on two probing records. DivideBuild is the reverse.
 	DivideProbe, DivideBuild bool
-	// Compact promises that the loaded Build side takes at most about twice its encoded size, as a Go map does not.
-	// If all a job's joins do, they broadcast four times as much by default.
-	Compact bool
+	// CompactBuild promises that the Build side, once loaded, takes at most about twice its encoded size. A Go map takes
+	// more. If all of a job's joins promise this, the default of bobbin.join.broadcast.bytes is four times as large.
+	CompactBuild bool
 }
 
 // NewJoin adds a join of keys and values of the given codecs to a job.
@@ -97,7 +98,7 @@ func NewJoin[K, V any](j *Job, keys Codec[K], values Codec[V]) *Join[K, V] {
 	j.exchanges = append(j.exchanges, func() error {
 		exchanges := j.plan.Graph.Exchanges
 		exchanges[join.Build.exchange].Divisible, exchanges[probe].Divisible = join.DivideBuild, join.DivideProbe
-		j.plan.LooseJoins = j.plan.LooseJoins || !join.Compact
+		j.plan.LooseJoins = j.plan.LooseJoins || !join.CompactBuild
 		return nil
 	})
 	return join

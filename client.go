@@ -28,7 +28,7 @@ type Options struct {
 	Files     []string          // Every job gets these, as with -files; see [Job.AddFile].
 	Archives  []string          // Every job gets these, as with -archives.
 
-	// Progress receives Hadoop's progress lines and counters, with a live bar if it is a terminal. Nil is silent.
+	// Progress receives each job's progress, warnings and counters, and shows them live if it is a terminal. Nil is silent.
 	Progress io.Writer
 
 	_ struct{} // This forces literals to name their fields, so that more can be added.

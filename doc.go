@@ -1,5 +1,8 @@
 // Package bobbin runs MapReduce jobs written in Go: on a Hadoop cluster's YARN, or on this machine.
 //
+// Most jobs are shortest in package flow, which has joins, folds and sorts on typed rows and is built on this package.
+// Packages csvio, jsonio, avroio, parquetio, orcio and sqlio read rows as structs.
+//
 // A job is a named function of its parameters, given to [Define]. It describes a shuffle with [NewShuffle],
 // one or more inputs with [Map], and an output with [Reduce]. [Main] makes a command of it:
 //
@@ -22,4 +25,7 @@
 //
 // Byte slices that a task is given are borrowed, and are overwritten by the next record. Copy those you keep.
 // Package bobbintest catches code that does not.
+//
+// Few jobs need [Adapt], [Batched], [ByPrefix], [Join], [Measure] or [Job.Refuse]. They are for libraries that describe jobs,
+// as flow does, and docs/stages.md lists them with the methods of [Task] that serve the same end.
 package bobbin

@@ -57,7 +57,7 @@ func (c cancelled) Error() string   { return c.job.Error() }
 func (c cancelled) Unwrap() []error { return []error{c.job, c.context} }
 
 // Start checks and submits a job; ctx covers only that. A job on YARN goes on if the program exits,
-// and an embedded one is killed.
+// but an embedded one, or one of a session, is killed.
 //
 // Its error is a [*JobError]. That matches [os.ErrNotExist] for missing input, and [os.ErrExist] for existing output.
 func (d *Def[P]) Start(ctx context.Context, c *Client, params P) (*Handle, error) {

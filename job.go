@@ -25,6 +25,7 @@ func Define[P any](name string, build func(*Job, P) error) *Def[P] {
 			return nil, fmt.Errorf("decoding the job's parameters: %w", err)
 		}
 		j := &Job{plan: plan.Job{Conf: c}}
+		j.planHolder = plan.Hold(&j.plan)
 		if err := build(j, params); err != nil {
 			return nil, err
 		}
@@ -45,6 +46,7 @@ func (d *Def[P]) Name() string { return d.name }
 // A Job is a job being described: by [NewShuffle], [Map] and [Reduce], or by [MapOnly]. A reducer's output can be
 // another shuffle, so a job may have many stages. All its outputs are published together, at its end.
 type Job struct {
+	planHolder
 	plan   plan.Job
 	stages []*Stage
 	// exchanges fill in the plan once build has returned, so that build may work in any order.
@@ -55,6 +57,9 @@ type Job struct {
 	committers []CommitterSource
 	skipped    func(*Task) func(struct{}, Skipped) // It is set by SkipTo.
 }
+
+// planHolder lets Streaming reach a job's plan by [plan.Of], which keeps the plan out of the API.
+type planHolder = plan.Holder
 
 // Setting returns a setting's value, with its variables expanded, and whether it has one.
 func (j *Job) Setting(name string) (string, bool) { return j.plan.Conf.Lookup(name) }
@@ -69,15 +74,11 @@ func (j *Job) AddFile(path string) { j.plan.Files = append(j.plan.Files, path) }
 // AddArchive is [Job.AddFile] for a zip, jar, tar or tar.gz archive, which appears unpacked, as with -archives.
 func (j *Job) AddArchive(path string) { j.plan.Archives = append(j.plan.Archives, path) }
 
-// Plan is the job at the level of bytes, for bobbin's own Streaming command. Its type is internal, and may change in
-// any release.
-func (j *Job) Plan() *plan.Job { return &j.plan }
-
-// Refuse makes the job fail before it starts, if err is not nil. It is for code that describes a part of a job and
-// has no error to return. The first mistake is kept.
+// Refuse makes the job fail with err before it is submitted, as if the function given to [Define] had returned err. It is
+// for code that describes a part of a job and has no error result. A nil err does nothing, and the first error is kept.
 func (j *Job) Refuse(err error) { j.err = cmp.Or(j.err, err) }
 
-// Err returns the first mistake that has been found in the job's description so far.
+// Err returns the error with which the job has been refused so far, by [Job.Refuse] or by bobbin itself, or nil.
 func (j *Job) Err() error { return j.err }
 
 func (j *Job) finish() error {

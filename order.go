@@ -40,8 +40,9 @@ func ByFields[K any](names ...string) Order[K] {
 	}}
 }
 
-// ByPrefix orders keys by the first bytes of their encoding, as many as length says. Their codec must come from
-// [NewCodec], and no prefix may begin with another. Like [ByFields], it decodes nothing.
+// ByPrefix is [ByFields] for keys whose codec comes from [NewCodec]. It orders them by their first bytes, and length says
+// how many of an encoded key's bytes count. One key's prefix must not be the start of a longer one, which holds if
+// prefixes have a fixed length, begin with their length or end with a mark.
 func ByPrefix[K any](length func(encoded []byte) int) Order[K] {
 	return Order[K]{func(keys *Codec[K]) (keyorder.Order, error) {
 		if keys.order.Layout != record.Raw {

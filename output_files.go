@@ -91,15 +91,16 @@ func (o FileOutput[K, V]) NamedBy(name func(key K, value V) string) FileOutput[K
 // Format returns the format of the output's files.
 func (o FileOutput[K, V]) Format() FileFormat[K, V] { return o.format }
 
-// Partition returns an output whose files are in a subdirectory and in another format. Package table is built on it.
-func (o FileOutput[K, V]) Partition(subdir string, format FileFormat[K, V]) FileOutput[K, V] {
+// InSubdir returns an output whose files are in a subdirectory of o's, and have the given format. It is for an output
+// of your own that divides records among directories, as that of package table does.
+func (o FileOutput[K, V]) InSubdir(subdir string, format FileFormat[K, V]) FileOutput[K, V] {
 	o.subdir, o.format = o.subdir+subdir+"/", format
 	return o
 }
 
-// Existing lists what a subdirectory holds from before the job, if the output replaces partitions.
-// The names of directories end with a slash. Package table is built on it.
-func (o FileOutput[K, V]) Existing(t *Task, subdir string) (names []string, err error) {
+// ListExisting returns the names that a subdirectory holds from before the job. Those of directories end with a slash.
+// It returns none unless the output is told to [FileOutput.ReplacePartitions], since no other keeps old files.
+func (o FileOutput[K, V]) ListExisting(t *Task, subdir string) (names []string, err error) {
 	if o.mode != commit.ReplacePartitions {
 		return nil, nil
 	}

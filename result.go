@@ -9,7 +9,7 @@ import (
 )
 
 // A Result describes a job at one moment. That of [Def.Run] or [Handle.Wait] is of a job that has succeeded, and a
-// [JobError] holds that of any other. It converts to and from JSON, with the fields that docs/scheduler.md lists.
+// [JobError] holds that of any other. It converts to and from JSON, with the fields that docs/scheduler.md shows.
 type Result struct{ job result.Job }
 
 // ID is as [Handle.ID]. It is empty if the job was not submitted.
@@ -110,6 +110,7 @@ func newJobError(job result.Job, err error) error {
 	return &JobError{Result: &Result{job}, err: result.Error{Err: err, Cause: job.Cause}}
 }
 
+// Error says why the job has not succeeded.
 func (e *JobError) Error() string { return e.err.Error() }
 
 // Unwrap returns the error that ended the job, which may match [ErrKilled], [os.ErrNotExist] or [os.ErrExist].

@@ -51,7 +51,7 @@ func (c *Client) Session(ctx context.Context) (*Client, error) {
 }
 
 // TempDir names a directory for data that a session's jobs pass to each other. Each call gives another path, which
-// does not exist yet, so that it can be a job's output. It is removed when the session ends, however that happens;
+// does not exist yet, so that it can be a job's output. It is removed when the session ends, and
 // [Client.RemoveAll] frees its space sooner. TempDir panics unless c came from [Client.Session].
 func (c *Client) TempDir() string {
 	switch {

@@ -76,7 +76,8 @@ func (s *Shuffle[K, V]) addExchange() int {
 
 func (s *Shuffle[K, V]) feeds() (*Shuffle[K, V], int) { return s, s.exchanges[len(s.exchanges)-1] }
 
-// Check implements [Output]. It is reached only if the shuffle is not the output of a stage itself, which it refuses.
+// Check implements [Output], and always fails. A stage whose output is the shuffle itself does not call it, so it only
+// refuses a shuffle that is wrapped in another output or given to [AddOutput]. To convert records, use [Adapt].
 func (*Shuffle[K, V]) Check(context.Context, *Env) error { return errNotMainOutput }
 
 // Open implements [Output], and always fails, as Check does.

@@ -1,6 +1,7 @@
 package bobbin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ type Task struct {
 	env       *Env
 	input     *Env // Only a mapper has this.
 	combining bool
-	repeats   bool
+	repeats   bool             // This is a view from WithoutEffects.
 	collect   record.Collector // This takes what the attempt writes to an exchange.
 
 	sideOutputs map[*byte]any // The values are emit functions.
@@ -28,18 +29,19 @@ type Task struct {
 	writers     []func() error
 	callChecks  []*callCheck
 	openFiles   atomic.Int64
-	wrapError   func(error) error
+	wrappers    *[]func(error) error // A task shares these with its views.
 	spilled     *scratch.File
 }
 
 func newTask(a *plan.Attempt) *Task {
-	return &Task{attempt: a, env: &Env{plan: &a.Env, attempt: a}, sideOutputs: map[*byte]any{}}
+	return &Task{attempt: a, env: &Env{plan: &a.Env, attempt: a}, sideOutputs: map[*byte]any{}, wrappers: new([]func(error) error)}
 }
 
-// Repeat returns a view of the task for code that also runs on the same records in another stage, and must take effect
-// only there. The view drops counts, skipped records, files, steps given to OnCommit and what is emitted to [AddOutput].
-func (t *Task) Repeat() *Task {
-	return &Task{attempt: t.attempt, env: t.env, input: t.input, repeats: true}
+// WithoutEffects returns a view of the task that drops counts, skipped records, files, steps given to [Task.OnCommit] and
+// what is emitted to an [AddOutput]. Where two stages run the same code on the same records, give this view to one of
+// them, so that the code takes effect once.
+func (t *Task) WithoutEffects() *Task {
+	return &Task{attempt: t.attempt, env: t.env, input: t.input, wrappers: t.wrappers, repeats: true}
 }
 
 // Context is cancelled when the attempt is no longer wanted.
@@ -70,7 +72,8 @@ func (t *Task) Position() (path string, offset int64) {
 	return t.input.path, t.input.offset
 }
 
-// SetPosition is for a mapper that reads ahead. It names the record that [Task.Skip] and a failure are to speak of.
+// SetPosition changes the file and offset that [Task.Position], [Task.Skip] and a failure report, until the next record
+// is read. A mapper that reads several records before it works on them uses this to name the right one.
 func (t *Task) SetPosition(path string, offset int64) {
 	if t.input != nil {
 		t.input.At(path, offset)
@@ -156,8 +159,10 @@ func (t *Task) run(body func() error) (err error) {
 		if cause := context.Cause(t.attempt.Ctx); cause != nil && !errors.Is(err, cause) {
 			err = cause
 		}
-		if err != nil && t.wrapError != nil {
-			err = t.wrapError(err)
+		for _, wrap := range slices.Backward(*t.wrappers) {
+			if err != nil {
+				err = cmp.Or(wrap(err), err)
+			}
 		}
 	}()
 	defer record.Recover(&err)

@@ -11,11 +11,13 @@ import (
 // though, so the attempt must fail all the same. Every function that the engine lends to the job's code therefore
 // defers failOnPanic or, if it runs for each record and a defer would cost too much, uses a callCheck.
 
-// Abort fails the attempt, and unwinds the job's code by a panic. It is for a function that has no error result.
+// Abort fails the attempt with err, and does not return. It is for a function that has no error result. It ends the
+// task by a panic, as a failed emit does, so call it on the task's own goroutine.
 func (t *Task) Abort(err error) { panic(record.Abort{Err: t.attempt.Fail(err)}) }
 
-// WrapError has the attempt's error, whatever its source, pass through wrap, which can add what the task was doing.
-func (t *Task) WrapError(wrap func(error) error) { t.wrapError = wrap }
+// WrapError adds a function through which the attempt's error passes if it fails, also by a panic. The function can add
+// what the task was doing, but cannot make it succeed. The last added runs first.
+func (t *Task) WrapError(wrap func(error) error) { *t.wrappers = append(*t.wrappers, wrap) }
 
 func (t *Task) abortIfCancelled() {
 	if err := context.Cause(t.attempt.Ctx); err != nil {

@@ -3,6 +3,7 @@ package bobbin_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -149,4 +150,19 @@ func TestATaskMayRecoverFromItsOwnPanics(t *testing.T) {
 	job := fault{bobbintest.File(t, "a\nb\nc\n"), bobbintest.OutputDir(t), "own code panics"}
 	bobbintest.Run(t, hideErrors, job)
 	sameLines(t, bobbintest.Lines(t, job.Out), "a", "b", "c")
+}
+
+var wrapErrors = bobbin.Define("wrap errors", func(j *bobbin.Job, f fault) error {
+	bobbin.MapOnly(j, bobbin.Lines(f.In), f, func(t *bobbin.Task, _ textLines, _ func(string, int64)) error {
+		t.WrapError(func(err error) error { return fmt.Errorf("outer: %w", err) })
+		t.WrapError(func(error) error { return nil })
+		t.WithoutEffects().WrapError(func(err error) error { return fmt.Errorf("inner: %w", err) })
+		return errors.New("the cause")
+	})
+	return nil
+})
+
+func TestEveryWrapperAddsToTheErrorAndNoneHidesIt(t *testing.T) {
+	_, err := bobbintest.Try(t, wrapErrors, fault{In: bobbintest.File(t, "a\n")})
+	errorSays(t, err, "outer: inner: the cause")
 }

@@ -2,12 +2,13 @@ package bobbin
 
 import "github.com/bobbin-mr/bobbin/internal/storage/scratch"
 
-// Memory says how many bytes the task's own tables and buffers may take. It follows the size of the container.
+// Memory returns how many bytes your code should keep in tables and buffers of its own, given the container's size.
+// Nothing enforces it. [Task.Spill] can hold what does not fit.
 func (t *Task) Memory() int { return t.attempt.Memory }
 
-// Spill keeps a copy of data on the node's disk, encrypted, until the attempt ends. The result reads it back, into room
-// if that is large enough. If the disk fails, either call aborts the attempt.
-func (t *Task) Spill(data []byte) (read func(room []byte) []byte) {
+// Spill keeps a copy of data on the node's disk, encrypted, until the attempt ends. The function that it returns reads the
+// copy back, any number of times, and uses buf for it if that is large enough. If the disk fails, either calls [Task.Abort].
+func (t *Task) Spill(data []byte) (read func(buf []byte) []byte) {
 	if t.spilled == nil {
 		t.spilled = new(scratch.File)
 		t.Cleanup(t.spilled.Close)
@@ -16,8 +17,8 @@ func (t *Task) Spill(data []byte) (read func(room []byte) []byte) {
 	if err != nil {
 		t.Abort(err)
 	}
-	return func(room []byte) []byte {
-		data, err := t.spilled.Get(room, piece)
+	return func(buf []byte) []byte {
+		data, err := t.spilled.Get(buf, piece)
 		if err != nil {
 			t.Abort(err)
 		}

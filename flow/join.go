@@ -108,7 +108,7 @@ func partitionUntagged(key []byte, n int) int { return partitionOf(key[:len(key)
 // addStages gives the sink both ways of joining. The job picks one for each probing stage, once it has the build side.
 func (j *join) addStages(to sink) {
 	both := bobbin.NewJoin(j.probe.job, raw, raw)
-	both.Shuffle.Partition, both.Compact = partitionUntagged, true
+	both.Shuffle.Partition, both.CompactBuild = partitionUntagged, true
 	both.DivideProbe, both.DivideBuild = true, j.pair != nil && !j.keepsProbe
 	load := bobbin.Load(both.Build, func(t *bobbin.Task, records iter.Seq2[[]byte, []byte]) (*index, error) {
 		return newIndex(t, records, 1)

@@ -12,7 +12,7 @@ import (
 // Read gives the values of an input's records, such as the structs of parquetio.Input.
 func Read[K, T any](j *bobbin.Job, in bobbin.Input[K, T]) Rows[T] {
 	s := newStep("Read")
-	if batches := bobbin.Batched(in); batches != nil {
+	if batches, ok := bobbin.Batched(in); ok {
 		return read[T](j, s, batches, readBatches[T])
 	}
 	own := ownerOf(reflect.TypeFor[T]())

@@ -28,7 +28,7 @@ type uses int
 // add returns the function that gives the step its engine task, in the stages of one more use.
 func (u *uses) add() func(*task) *bobbin.Task {
 	if *u++; *u > 1 {
-		return (*task).Repeat
+		return (*task).WithoutEffects
 	}
 	return func(t *task) *bobbin.Task {
 		t.mustFinish += oneIf(*u > 1)

@@ -19,6 +19,6 @@ func Input[T any](paths ...string) bobbin.Input[struct{}, T] {
 
 // InputWhere is [Input] with only the rows that a filter keeps. It does not read a stripe whose statistics rule
 // all its rows out.
-func InputWhere[T any](keep filter.Filter, paths ...string) bobbin.Input[struct{}, T] {
-	return blockfile.Columns[T]{TagKey: "orc", Open: orc.Open, Rename: nameByPosition, Keep: keep, Paths: paths}
+func InputWhere[T any](where filter.Filter, paths ...string) bobbin.Input[struct{}, T] {
+	return blockfile.Columns[T]{TagKey: "orc", Open: orc.Open, Rename: nameByPosition, Keep: where, Paths: paths}
 }

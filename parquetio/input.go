@@ -23,6 +23,6 @@ func Input[T any](paths ...string) bobbin.Input[struct{}, T] {
 
 // InputWhere is [Input] for only the rows that a filter keeps. It does not read the row groups whose statistics
 // show that they have none.
-func InputWhere[T any](keep filter.Filter, paths ...string) bobbin.Input[struct{}, T] {
-	return blockfile.Columns[T]{TagKey: tagKey, Open: parquet.OpenColumns, Keep: keep, Paths: paths}
+func InputWhere[T any](where filter.Filter, paths ...string) bobbin.Input[struct{}, T] {
+	return blockfile.Columns[T]{TagKey: tagKey, Open: parquet.OpenColumns, Keep: where, Paths: paths}
 }

@@ -25,7 +25,12 @@ import (
 // parquetio.InputWhere, a partition that the filter rules out is not even listed.
 //
 // Any other input of files, such as [bobbin.Lines], gets all the table's files.
-func Input[K, V any](files bobbin.Input[K, V]) bobbin.Input[K, V] { return input[K, V]{files} }
+func Input[K, V any](files bobbin.Input[K, V]) bobbin.Input[K, V] {
+	if batches, ok := files.(bobbin.BatchInput[V]); ok && !isMap[V]() {
+		return batchInput[K, V]{input[K, V]{files}, batches}
+	}
+	return input[K, V]{files}
+}
 
 type input[K, V any] struct{ files bobbin.Input[K, V] }
 
@@ -97,19 +102,18 @@ func (in input[K, V]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, y
 
 var errForeignSplit = errors.New("the split was not made by table.Input")
 
-// BatchReader implements [bobbin.BatchInput].
-func (in input[K, V]) BatchReader() bobbin.BatchReader[V] {
-	files, ok := in.files.(bobbin.BatchInput[V])
-	if !ok || isMap[V]() || files.BatchReader() == nil {
-		return nil
+// batchInput is the table of a [bobbin.BatchInput], and is one too.
+type batchInput[K, V any] struct {
+	input[K, V]
+	batches bobbin.BatchInput[V]
+}
+
+func (in batchInput[K, V]) ReadBatches(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func([]V) bool) error {
+	if len(s.Data) == 0 {
+		return errForeignSplit
 	}
-	return func(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func([]V) bool) error {
-		if len(s.Data) == 0 {
-			return errForeignSplit
-		}
-		ctx, s.Data = column.InTable(ctx, int(s.Data[0])), s.Data[1:]
-		return files.BatchReader()(ctx, e, s, yield)
-	}
+	ctx, s.Data = column.InTable(ctx, int(s.Data[0])), s.Data[1:]
+	return in.batches.ReadBatches(ctx, e, s, yield)
 }
 
 func isMap[V any]() bool {

@@ -51,7 +51,7 @@ func (o output[T]) Check(ctx context.Context, e *bobbin.Env) error {
 	if err != nil {
 		return err
 	}
-	return o.files.Partition(".", rest).Check(ctx, e)
+	return o.files.InSubdir(".", rest).Check(ctx, e)
 }
 
 func (o output[T]) Open(t *bobbin.Task) (bobbin.Writer[struct{}, T], error) {
@@ -67,8 +67,8 @@ func (o output[T]) Open(t *bobbin.Task) (bobbin.Writer[struct{}, T], error) {
 		}
 		w.limit = int(limit)
 	}
-	w.open = func(dir string) (bobbin.Writer[struct{}, T], error) { return o.files.Partition(dir, rest).Open(t) }
-	w.existing.list = func(dir string) ([]string, error) { return o.files.Existing(t, dir) }
+	w.open = func(dir string) (bobbin.Writer[struct{}, T], error) { return o.files.InSubdir(dir, rest).Open(t) }
+	w.existing.list = func(dir string) ([]string, error) { return o.files.ListExisting(t, dir) }
 	w.existing.byParent = map[string]map[string][]string{}
 	w.copier = newCopier(rest.Tag)
 	w.waiting.memory = waitingMemory

@@ -67,13 +67,11 @@ func (in Columns[T]) Splits(ctx context.Context, e *bobbin.Env) ([]bobbin.Split,
 
 // Read implements [bobbin.Input].
 func (in Columns[T]) Read(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func(struct{}, T) bool) error {
-	return in.readBatches(ctx, e, s, column.OneByOne(yield))
+	return in.ReadBatches(ctx, e, s, column.OneByOne(yield))
 }
 
-// BatchReader implements [bobbin.BatchInput].
-func (in Columns[T]) BatchReader() bobbin.BatchReader[T] { return in.readBatches }
-
-func (in Columns[T]) readBatches(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func([]T) bool) error {
+// ReadBatches implements [bobbin.BatchInput].
+func (in Columns[T]) ReadBatches(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func([]T) bool) error {
 	in.partitions = column.PartitionsOf(ctx, s.Path)
 	return Read(ctx, e, s, func(source io.ReadSeeker, s bobbin.Split, limit int64, at func(int64), _ func(struct{}, T) bool) error {
 		return in.Decode(source, s, limit, at, e.Skip, yield)

@@ -41,9 +41,6 @@ func output(name string, args ...string) string {
 // private matches the packages that are the engine's own, although Go lets anyone import some of them.
 var private = regexp.MustCompile(`/(internal|e2e|am|task|ipc|yarnrpc|hadoopproto)(/|$)`)
 
-// engineOnly is exported for the bobbin command alone.
-const engineOnly = "bobbin.Job.Plan"
-
 func goNames() (lines []string) {
 	exports := map[string]string{}
 	const libraries = `{{if ne .Name "main"}}{{.ImportPath}} {{.Export}}{{end}}`
@@ -99,7 +96,7 @@ func describeType(name string, t types.Type, spell func(types.Type) string) (lin
 		}
 	}
 	for method := range types.NewMethodSet(types.NewPointer(t)).Methods() {
-		if method.Obj().Exported() && name+"."+method.Obj().Name() != engineOnly {
+		if method.Obj().Exported() {
 			lines = append(lines, name+"."+method.Obj().Name()+" "+spell(method.Type()))
 		}
 	}

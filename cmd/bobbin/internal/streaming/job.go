@@ -22,7 +22,7 @@ import (
 
 // Job is the Streaming job. Its settings are those that Hadoop's StreamJob leaves in job.xml.
 var Job = bobbin.Define("bobbin.streaming", func(j *bobbin.Job, _ struct{}) error {
-	planned := j.Plan()
+	planned := plan.Of(j)
 	planned.Honours = []string{
 		mapper.classSetting(), combiner.classSetting(), reducer.classSetting(), partitionerSetting,
 		inputFormatSetting, outputFormatSetting, comparatorSetting, groupingSetting,
