@@ -7,7 +7,8 @@
 // The mapper gets exactly the rows that match, however the files are laid out. A filter names a column as the
 // struct's tag does, and the struct must have a field for it. The value is compared with that field, so for an
 // int64 with the option decimal(2:12) it is in hundredths. Fields may be numbers, strings, booleans, times, big.Rats
-// or pointers to those. As in SQL, a nil pointer matches no comparison.
+// or pointers to those. As in SQL, a nil pointer matches no comparison. As in Spark and DuckDB, NaN is greater than
+// every number.
 package filter
 
 import "github.com/bobbin-mr/bobbin/internal/format/column"
@@ -20,7 +21,7 @@ func Equal(name string, value any) Filter { return column.Compare(name, column.S
 
 // NotEqual keeps the rows whose column has another value.
 func NotEqual(name string, value any) Filter {
-	return column.Compare(name, column.Below|column.Above|column.Unordered, value)
+	return column.Compare(name, column.Below|column.Above|column.IsNaN, value)
 }
 
 // Less keeps the rows whose column is less than the value.
@@ -32,11 +33,13 @@ func AtMost(name string, value any) Filter {
 }
 
 // Greater keeps the rows whose column is greater than the value.
-func Greater(name string, value any) Filter { return column.Compare(name, column.Above, value) }
+func Greater(name string, value any) Filter {
+	return column.Compare(name, column.Above|column.IsNaN, value)
+}
 
 // AtLeast keeps the rows whose column is greater than or equal to the value.
 func AtLeast(name string, value any) Filter {
-	return column.Compare(name, column.Above|column.Same, value)
+	return column.Compare(name, column.Same|column.Above|column.IsNaN, value)
 }
 
 // In keeps the rows whose column equals one of the values.
@@ -53,7 +56,7 @@ func IsNull(name string) Filter { return column.Compare(name, column.IsNull, nil
 
 // NotNull keeps the rows whose column has a value. The field must be a pointer.
 func NotNull(name string) Filter {
-	return column.Compare(name, column.Below|column.Same|column.Above|column.Unordered, nil)
+	return column.Compare(name, column.Below|column.Same|column.Above|column.IsNaN, nil)
 }
 
 // And keeps the rows that all the filters keep.

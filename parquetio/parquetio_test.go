@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -163,4 +165,46 @@ func TestFilterSkipsRowGroups(t *testing.T) {
 		}
 	}
 	inputtest.Refused(t, InputWhere[sale](filter.Equal("shops", ""), "/nowhere"), []string{"shops", `nearest is "shop"`})
+}
+
+func TestNaNIsGreaterThanEveryNumber(t *testing.T) {
+	type row struct{ X float64 }
+	rows := []row{{1}, {math.NaN()}, {2}}
+	for writer, path := range map[string]string{
+		"parquet-go": bobbintest.File(t, encode(t, rows, 10)), // Its bounds are 1 and 2.
+		"bobbin":     inputtest.Write(t, rows, Output[row]),
+	} {
+		for _, c := range []struct {
+			keep filter.Filter
+			want string
+		}{
+			{filter.Greater("x", math.Inf(1)), "[{NaN}]"},
+			{filter.AtLeast("x", 5), "[{NaN}]"},
+			{filter.Greater("x", 1), "[{NaN} {2}]"},
+			{filter.NotEqual("x", 2), "[{1} {NaN}]"},
+			{filter.AtMost("x", math.Inf(1)), "[{1} {2}]"},
+			{filter.Less("x", 2), "[{1}]"},
+			{filter.Equal("x", 2), "[{2}]"},
+		} {
+			if got, err := inputtest.Read(t, InputWhere[row](c.keep, path)); err != nil || fmt.Sprint(got) != c.want {
+				t.Errorf("in the file of %s, %v gives %v (%v), want %s", writer, c.keep, got, err, c.want)
+			}
+		}
+	}
+}
+
+func TestOwnFloatsWithoutNaNAreSkipped(t *testing.T) {
+	type row struct{ X float64 }
+	rows := make([]row, 100_000)
+	for i := range rows {
+		rows[i].X = math.Sqrt(float64(i))
+	}
+	data, err := os.ReadFile(inputtest.Write(t, rows, Output[row]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := &counting{ReadSeeker: bytes.NewReader(data)}
+	if got, err := readFrom[row](file, len(data), filter.Greater("x", 1000)); err != nil || len(got) > 0 || file.reads > 1 {
+		t.Errorf("got %d rows in %d reads (%v), want only the footer read", len(got), file.reads, err)
+	}
 }

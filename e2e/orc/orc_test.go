@@ -151,13 +151,13 @@ func checkFilters(t *testing.T, file string) {
 		}
 		for range 4 {
 			value := valueOf(all[random.IntN(len(all))])
-			keep := filter.Equal(field.Name, value)
+			keep, matches := filter.Equal(field.Name, value), func(v any) bool { return reflect.DeepEqual(v, value) }
 			if value == nil {
 				keep = filter.IsNull(field.Name)
-			} else if !reflect.DeepEqual(value, value) { // No filter asks for NaN.
-				continue
+			} else if !matches(value) { // Only NaN differs from itself.
+				keep, matches = filter.Greater(field.Name, math.Inf(1)), func(v any) bool { return !reflect.DeepEqual(v, v) }
 			}
-			want := slices.DeleteFunc(slices.Clone(all), func(row leaves) bool { return !reflect.DeepEqual(valueOf(row), value) })
+			want := slices.DeleteFunc(slices.Clone(all), func(row leaves) bool { return !matches(valueOf(row)) })
 			if got, err := inputtest.Read(t, orcio.InputWhere[leaves](keep, file)); err != nil || len(got) != len(want) {
 				t.Errorf("got %d rows whose %s is %v, want %d: %v", len(got), field.Name, value, len(want), err)
 			}

@@ -19,9 +19,9 @@ const (
 	Below Relation = 1 << iota
 	Same
 	Above
-	Unordered // One of the two is NaN.
+	IsNaN // It has a relation of its own, because the bounds in statistics leave it out.
 	IsNull
-	anyValue = Below | Same | Above | Unordered
+	anyValue = Below | Same | Above | IsNaN
 )
 
 // A Filter is a condition on rows. The zero Filter keeps all.
@@ -50,6 +50,7 @@ type Stats struct {
 	Bounds   *Vector
 	NoNulls  bool
 	NoValues bool
+	NoNaNs   bool
 }
 
 // A Matcher is a filter that is bound to a struct. It compares the values of fields, not the stored ones.
@@ -190,7 +191,7 @@ func compareWith[T cmp.Ordered](with T) func(unsafe.Pointer) Relation {
 		case x == with:
 			return Same
 		}
-		return Unordered
+		return IsNaN
 	}
 }
 
@@ -255,7 +256,7 @@ func (m *Matcher) mayKeepColumns(columns map[string]*Type, statsOf func(*Type) S
 			return anyValue // These are bad records, which must not pass unseen.
 		}
 		if !stats.NoValues {
-			possible |= m.between(t, stats.Bounds)
+			possible |= m.between(t, stats)
 		}
 		return possible
 	})
@@ -263,8 +264,8 @@ func (m *Matcher) mayKeepColumns(columns map[string]*Type, statsOf func(*Type) S
 
 // between converts the bounds as it would any value. That keeps their order, but for text made of other things
 // and for the leap days that only the old calendar has.
-func (m *Matcher) between(t *Type, bounds *Vector) Relation {
-	convert := conversionOf(m.held, t)
+func (m *Matcher) between(t *Type, stats Stats) Relation {
+	convert, bounds := conversionOf(m.held, t), stats.Bounds
 	if convert == nil || bounds == nil || m.held.Type.Kind() == reflect.String && t.Kind != String && t.Kind != Bytes ||
 		m.held.Type.Kind() == reflect.Struct && t.Kind == String {
 		return anyValue
@@ -280,12 +281,12 @@ func (m *Matcher) between(t *Type, bounds *Vector) Relation {
 		return anyValue
 	}
 	least, greatest := m.compare(values), m.compare(unsafe.Add(values, m.held.Type.Size()))
-	if least > greatest || greatest == Unordered {
+	if least > greatest || greatest == IsNaN {
 		return anyValue
 	}
 	possible := greatest<<1 - least
-	if t.Kind == Float {
-		possible |= Unordered
+	if t.Kind == Float && isFloat(m.held.Type) && !stats.NoNaNs {
+		possible |= IsNaN
 	}
 	return possible
 }

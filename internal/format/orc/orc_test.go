@@ -218,7 +218,8 @@ func TestUnsoundBoundsAreLeftOut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if stats := f.Stats(0, f.Rows.Fields[0]); (stats.Bounds != nil) != c.sound || !stats.NoNulls || stats.NoValues {
+		if stats := f.Stats(0, f.Rows.Fields[0]); (stats.Bounds != nil) != c.sound || !stats.NoNulls || stats.NoValues ||
+			stats.NoNaNs != (c.sound && c.kind == orcfile.Double) {
 			t.Errorf("case %d: got %+v", i, stats)
 		}
 	}

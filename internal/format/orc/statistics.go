@@ -11,7 +11,12 @@ import (
 func (f *file) stats(stripe int, t *column.Type) column.Stats {
 	stored := f.stored[t]
 	s := f.Statistics(stripe, stored)
-	return column.Stats{NoNulls: s.Values == f.Stripes[stripe].Rows, NoValues: s.Values == 0, Bounds: f.bounds(s, stored)}
+	return column.Stats{
+		Bounds:   f.bounds(s, stored),
+		NoNulls:  s.Values == f.Stripes[stripe].Rows,
+		NoValues: s.Values == 0,
+		NoNaNs:   len(s.Floats) > 0, // A stripe with a NaN has no bounds.
+	}
 }
 
 func (f *file) bounds(s orcfile.Statistics, stored *orcfile.Type) *column.Vector {

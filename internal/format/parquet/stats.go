@@ -9,6 +9,9 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/format/column"
 )
 
+// createdBy marks bobbin's files. Java trusts the statistics of strings only if it can parse this.
+const createdBy = "bobbin version 1.0.0 (build 0)"
+
 // Stats returns what the footer says of a top-level column in a row group.
 func (f *File) Stats(g Group, t *column.Type) column.Stats {
 	i := slices.Index(f.Rows.Fields, t)
@@ -21,6 +24,8 @@ func (f *File) Stats(g Group, t *column.Type) column.Stats {
 		Bounds:   f.bounds(leaf, stored),
 		NoNulls:  !leaf.Optional || stored.Nulls.Valid && stored.Nulls.V == 0,
 		NoValues: leaf.Optional && stored.Nulls.V == g.Rows,
+		// Other writers may leave a NaN out of the bounds, whereas bobbin then writes none.
+		NoNaNs: f.footer.CreatedBy == createdBy && stored.Max != nil,
 	}
 }
 

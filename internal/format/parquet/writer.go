@@ -121,9 +121,7 @@ func (w *Writer) Close() error {
 	defer w.mu.Unlock()
 	w.endGroup()
 	meta := format.FileMetaData{
-		Version: 1, Schema: w.schema, RowGroups: w.groups,
-		// Java trusts the statistics of strings only if it can parse this.
-		CreatedBy: "bobbin version 1.0.0 (build 0)",
+		Version: 1, Schema: w.schema, RowGroups: w.groups, CreatedBy: createdBy,
 		// These are the marks by which Spark 3 and Hive know that early dates are in today's calendar.
 		KeyValueMetadata: []format.KeyValue{{Key: sparkVersionNote, Value: "3.1.0"}, {Key: hiveCalendarNote, Value: "true"}},
 		ColumnOrders:     make([]format.ColumnOrder, len(w.leaves)),

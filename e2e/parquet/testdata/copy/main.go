@@ -57,7 +57,7 @@ func checkFilters[T any](ctx context.Context, c *bobbin.Client, file string, row
 			case held.Type() == reflect.TypeFor[big.Rat]():
 				all = append(all, filter.Equal(field.Name, value.Interface()))
 			case held.CanFloat() && math.IsNaN(held.Float()):
-				all = append(all, filter.NotEqual(field.Name, 0))
+				all = append(all, filter.Greater(field.Name, math.Inf(1)))
 			case held.Kind() != reflect.Struct || held.Type() == reflect.TypeFor[time.Time]():
 				all = append(all, filter.Equal(field.Name, held.Interface()))
 			}
