@@ -13,7 +13,6 @@ package bobbintest
 
 import (
 	"context"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,6 +24,7 @@ import (
 	"github.com/bobbin-mr/bobbin/internal/hadoop/conf"
 	"github.com/bobbin-mr/bobbin/internal/hadoop/counters"
 	"github.com/bobbin-mr/bobbin/internal/job/plan"
+	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
 
 // A Result holds the counters of a job that has succeeded.
@@ -115,13 +115,11 @@ func Lines(t testing.TB, dir string) (lines []string) {
 	return lines
 }
 
-func hidden(name string) bool { return strings.ContainsAny(name[:1], "_.") }
-
 // readTree returns the contents of the files under dir by path, less Hadoop's hidden ones.
 func readTree(dir string) (map[string]string, error) {
 	files := map[string]string{}
-	return files, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || hidden(entry.Name()) {
+	return files, filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || fs.IsHidden(entry.Name()) {
 			return err
 		}
 		data, err := os.ReadFile(path)

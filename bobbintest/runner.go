@@ -154,7 +154,7 @@ func (r *runner) readFiles(made *outcome) error {
 				return err
 			}
 			// A binary file may hold random marks, which would differ from run to run.
-			if hidden(fs.Base(name)) || bytes.ContainsRune(content, 0) {
+			if fs.IsHidden(fs.Base(name)) || bytes.ContainsRune(content, 0) {
 				continue
 			}
 			add := made.records.recorder(fs.Join(dir, name))

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -156,6 +157,7 @@ func TestFilterSkipsRowGroups(t *testing.T) {
 		{filter.In("id", 5, 3999), 2, []sale{all[5], all[3999]}},
 		{filter.Greater("shop", "shop 2"), 0, nil},
 		{filter.Equal("note", "note 3003"), 3, all[3003:3004]},
+		{filter.NotNull("note"), 4, slices.DeleteFunc(slices.Clone(all), func(s sale) bool { return s.Note == nil })},
 	} {
 		file := &counting{ReadSeeker: strings.NewReader(data)}
 		got, err := readFrom[sale](file, len(data), c.keep)

@@ -61,7 +61,7 @@ func lastFile(ctx context.Context, files *fs.FS, entries []fs.Info, depth int) (
 	slices.SortFunc(entries, func(a, b fs.Info) int { return strings.Compare(b.Path, a.Path) })
 	for _, entry := range entries {
 		switch name := fs.Base(entry.Path); {
-		case depth > 0 && strings.ContainsAny(name[:1], "_."), depth > deepestTable:
+		case depth > 0 && fs.IsHidden(name), depth > deepestTable:
 		case entry.IsDir:
 			inside, err := files.List(ctx, entry.Path)
 			if err != nil {

@@ -110,7 +110,7 @@ func walk(path string, read func(name string, r io.Reader) error) error {
 	}
 	entries, err := files.List(ctx, path)
 	for _, entry := range entries {
-		if base := fs.Base(entry.Path); err == nil && base[0] != '_' && base[0] != '.' {
+		if base := fs.Base(entry.Path); err == nil && !fs.IsHidden(base) {
 			err = walk(entry.Path, func(name string, r io.Reader) error { return read("/"+base+name, r) })
 		}
 	}

@@ -95,10 +95,7 @@ func (l *lister) list(ctx context.Context, paths []string) ([]fs.Info, error) {
 
 func isDir(entry fs.Info) bool { return entry.IsDir }
 
-func isHidden(entry fs.Info) bool {
-	name := fs.Base(entry.Path)
-	return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
-}
+func isHidden(entry fs.Info) bool { return fs.IsHidden(fs.Base(entry.Path)) }
 
 // match returns the visible files and directories that a pattern matches, which must be some.
 func (l *lister) match(ctx context.Context, pattern string) ([]fs.Info, error) {

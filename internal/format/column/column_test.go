@@ -19,8 +19,8 @@ func read[T any](rows *Type, path string, filter Filter, columns ...*Vector) (go
 		return nil, nil, err
 	}
 	skip := func(cause error) error { bad = append(bad, cause.Error()); return nil }
-	_, err = r.Yield(&Vector{Len: columns[0].Len, Fields: columns}, skip, func(_ struct{}, row T) bool {
-		got = append(got, row)
+	_, err = r.YieldBatches(&Vector{Len: columns[0].Len, Fields: columns}, skip, func(batch []T) bool {
+		got = append(got, batch...)
 		return true
 	})
 	return got, bad, err

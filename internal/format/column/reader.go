@@ -84,12 +84,6 @@ func (r *Reader[T]) MayMatch(stats func(*Type) Stats) bool {
 	return r.filter.MayKeepPartition(r.partitions) && r.filter.mayKeepColumns(r.columns, stats)
 }
 
-// Yield passes on the rows of a batch that the filter keeps. It gives each bad record's cause to skip, and
-// stops if that returns an error. The rows share no memory with the vector or with later batches.
-func (r *Reader[T]) Yield(rows *Vector, skip func(error) error, yield func(struct{}, T) bool) (more bool, err error) {
-	return r.YieldBatches(rows, skip, OneByOne(yield))
-}
-
 // OneByOne returns a function that passes each value of a batch to yield.
 func OneByOne[T any](yield func(struct{}, T) bool) func([]T) bool {
 	return func(batch []T) bool {
@@ -102,7 +96,9 @@ func OneByOne[T any](yield func(struct{}, T) bool) func([]T) bool {
 	}
 }
 
-// YieldBatches is [Reader.Yield] for many rows at a time. Their slice is used again once yield has returned.
+// YieldBatches passes on the rows of a vector that the filter keeps. It gives each bad record's cause to skip, and stops
+// if that returns an error. The rows share no memory with the vector or with later rows, but their slice is used again
+// once yield has returned.
 func (r *Reader[T]) YieldBatches(rows *Vector, skip func(error) error, yield func([]T) bool) (more bool, err error) {
 	if rows.Len > len(r.batch) {
 		r.batch, r.places = make([]T, rows.Len), make([]place, rows.Len)

@@ -45,7 +45,7 @@ func readAll(source io.ReadSeeker) (got []any, err error) {
 				return got, nil
 			}
 			keep := func(_ struct{}, row any) bool { got = append(got, row.(map[string]any)["c"]); return true }
-			if _, err := rows.Yield(batch, func(error) error { return nil }, keep); err != nil {
+			if _, err := rows.YieldBatches(batch, func(error) error { return nil }, column.OneByOne(keep)); err != nil {
 				return got, err
 			}
 		}

@@ -105,7 +105,7 @@ func read[T any](data []byte, limit int64, held int, inspect func(*Scanner)) (ro
 			}
 			inspect(s)
 			keep := func(_ struct{}, row T) bool { rows = append(rows, row); return true }
-			if _, err = r.Yield(batch, func(err error) error { return err }, keep); err != nil {
+			if _, err = r.YieldBatches(batch, func(err error) error { return err }, column.OneByOne(keep)); err != nil {
 				return rows, err
 			}
 		}

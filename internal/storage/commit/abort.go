@@ -246,7 +246,7 @@ func (s swap) checkNotRewritten(ctx context.Context, clash func(from, to string)
 	}
 	dirs := map[string]bool{}
 	for _, e := range old {
-		if dir := path.Dir(string(e.Name)); !e.IsDir && dir != "." && !hidden(string(e.Name)) {
+		if dir := path.Dir(string(e.Name)); !e.IsDir && dir != "." && !fs.IsHidden(string(e.Name)) {
 			dirs[dir] = true
 		}
 	}

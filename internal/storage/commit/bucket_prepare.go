@@ -131,7 +131,7 @@ func (s *bucketSwap) findOld(ctx context.Context) error {
 	}
 	for _, e := range found {
 		switch {
-		case s.Mode == Create && (e.Name == success || !hidden(string(e.Name))):
+		case s.Mode == Create && (e.Name == success || !fs.IsHidden(string(e.Name))):
 			return foreign(fs.Join(s.Path, string(e.Name)))
 		case e.Name == success:
 			s.OldSuccess = e.ID

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/bobbin-mr/bobbin/internal/storage/fs"
 )
@@ -124,16 +123,11 @@ func compare(dir string, want, found []entry) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(sizes)) {
-		if !hidden(string(name)) {
+		if !fs.IsHidden(string(name)) {
 			return foreign(fs.Join(dir, string(name)))
 		}
 	}
 	return nil
-}
-
-// hidden is Hadoop's rule for the paths that its readers pass over.
-func hidden(name string) bool {
-	return strings.Contains("/"+name, "/_") || strings.Contains("/"+name, "/.")
 }
 
 func foreign(file string) error {

@@ -101,7 +101,7 @@ func (s swap) moveOldAside(ctx context.Context) error {
 		return err
 	}
 	if s.Mode == Create {
-		if i := slices.IndexFunc(names, func(name string) bool { return name == success || !hidden(name) }); i >= 0 {
+		if i := slices.IndexFunc(names, func(name string) bool { return name == success || !fs.IsHidden(name) }); i >= 0 {
 			return foreign(fs.Join(s.Path, names[i]))
 		}
 		return nil

@@ -42,6 +42,11 @@ func Dir(p string) string {
 	return assemble(scheme, authority, path.Dir(path.Clean(rest)))
 }
 
+// IsHidden reports whether Hadoop's readers pass over a name, or over any of the names in a relative path.
+func IsHidden(relative string) bool {
+	return strings.Contains("/"+relative, "/_") || strings.Contains("/"+relative, "/.")
+}
+
 // Base is a path's last name.
 func Base(p string) string {
 	_, _, rest := Split(p)

@@ -192,14 +192,9 @@ func (r *reader) currentBlock() (_ *hadoopproto.LocatedBlockProto, end int64) {
 }
 
 func (r *reader) Seek(offset int64, whence int) (int64, error) {
-	switch whence {
-	case io.SeekCurrent:
-		offset += r.at
-	case io.SeekEnd:
-		offset += r.info.Size
-	}
-	if offset < 0 {
-		return r.at, os.ErrInvalid
+	offset, err := store.SeekOffset(offset, whence, r.at, r.info.Size)
+	if err != nil {
+		return offset, err
 	}
 	if skip := offset - r.at; r.source == nil || skip < 0 || skip > maxSkip || offset >= r.end {
 		r.closeSource()

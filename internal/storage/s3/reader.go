@@ -90,14 +90,9 @@ func (r *reader) Close() error {
 }
 
 func (r *reader) Seek(offset int64, whence int) (int64, error) {
-	switch whence {
-	case io.SeekCurrent:
-		offset += r.offset
-	case io.SeekEnd:
-		offset += r.info.Size
-	}
-	if offset < 0 {
-		return r.offset, os.ErrInvalid
+	offset, err := store.SeekOffset(offset, whence, r.offset, r.info.Size)
+	if err != nil {
+		return offset, err
 	}
 	r.offset = offset
 	return offset, nil

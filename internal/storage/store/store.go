@@ -106,6 +106,20 @@ type Reader interface {
 	Info() Info
 }
 
+// SeekOffset works out where a Seek leads in a file of the given size, from the offset at.
+func SeekOffset(offset int64, whence int, at, size int64) (int64, error) {
+	switch whence {
+	case io.SeekCurrent:
+		offset += at
+	case io.SeekEnd:
+		offset += size
+	}
+	if offset < 0 {
+		return at, os.ErrInvalid
+	}
+	return offset, nil
+}
+
 // Writer is a file being written. It is whole only once Close has returned nil.
 type Writer interface {
 	io.WriteCloser
