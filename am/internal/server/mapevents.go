@@ -22,6 +22,8 @@ type eventLog struct {
 	mu      sync.RWMutex
 	logs    map[int]*exchangeLog // Each exchange has its own.
 	latest  map[ids.Task]place
+	hosts   []string // Events name a host by its place here.
+	numbers map[string]int
 	readers map[*reader]bool
 	wokenAt time.Time
 	waking  bool
@@ -37,8 +39,14 @@ type mapEvent struct {
 	kind     ids.Kind
 	replaced bool
 	index    int32
-	end      int            // Its bytes end here.
-	varying  *sched.Publish // If the output has empty partitions, its news depends on the reader, and it has no bytes.
+	end      int       // Its bytes end here.
+	varying  *numbered // If the output has empty partitions, its news depends on the reader, and it has no bytes.
+}
+
+// numbered is an event with the number of its host.
+type numbered struct {
+	sched.Publish
+	host int
 }
 
 type place struct{ exchange, position int }
@@ -50,10 +58,17 @@ type reader struct {
 	cursors []int // There is one for each read.
 }
 
+// hostsSent is how many of a log's hosts a connection has been told.
+type hostsSent struct {
+	log   *eventLog
+	count int
+}
+
 var pages = sync.Pool{New: func() any { return new([]byte) }}
 
 func (f *eventLog) init() {
 	f.logs, f.latest, f.readers = map[int]*exchangeLog{}, map[ids.Task]place{}, map[*reader]bool{}
+	f.numbers = map[string]int{}
 }
 
 // Publish passes news of a task's output to all that read it.
@@ -70,11 +85,16 @@ func (srv *Server) Publish(p sched.Publish) {
 		f.logs[p.Exchange] = log
 	}
 	f.latest[p.Attempt.Task] = place{exchange: p.Exchange, position: len(log.events)}
+	host, known := f.numbers[p.Host]
+	if !known {
+		host = len(f.hosts)
+		f.numbers[p.Host], f.hosts = host, append(f.hosts, p.Host)
+	}
 	e := mapEvent{kind: p.Attempt.Task.Kind, index: int32(p.Attempt.Task.Index)}
 	if p.Empty != nil {
-		e.varying = new(p)
+		e.varying = &numbered{p, host}
 	} else {
-		log.encoded = new(newsFor(new(graph.Read), &p)).Append(log.encoded)
+		log.encoded = new(newsFor(new(graph.Read), &p)).Append(log.encoded, host)
 	}
 	e.end = len(log.encoded)
 	log.events = append(log.events, e)
@@ -110,15 +130,22 @@ func (f *eventLog) unsubscribe(r *reader) {
 }
 
 // sendPage reports whether there is more to send at once.
-func (f *eventLog) sendPage(r *reader, conn *umbilical.Conn) bool {
-	page := pages.Get().(*[]byte)
-	defer pages.Put(page)
-	start := umbilical.StartPage(append((*page)[:0], make([]byte, umbilical.PageHeader)...), r.attempt)
-	*page = f.read(r, start)
-	return len(*page) > len(start) && conn.SendPage(*page) == nil && len(*page) >= pageBytes
+func (f *eventLog) sendPage(r *reader, conn *umbilical.Conn, sent *hostsSent) bool {
+	news := pages.Get().(*[]byte)
+	defer pages.Put(news)
+	var hosts []string
+	if *news, hosts = f.read(r, (*news)[:0]); len(*news) == 0 {
+		return false
+	}
+	if sent.log != f {
+		*sent = hostsSent{log: f}
+	}
+	page := &umbilical.Page{Reducer: r.attempt, FirstHost: sent.count, Hosts: hosts[sent.count:], News: *news}
+	sent.count = len(hosts)
+	return conn.Send(umbilical.Message{Page: page}) == nil && len(*news) >= pageBytes
 }
 
-func (f *eventLog) read(r *reader, page []byte) []byte {
+func (f *eventLog) read(r *reader, page []byte) (news []byte, hosts []string) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	for i := range r.reads {
@@ -126,7 +153,7 @@ func (f *eventLog) read(r *reader, page []byte) []byte {
 			page, r.cursors[i] = log.fill(page, &r.reads[i], r.cursors[i])
 		}
 	}
-	return page
+	return page, f.hosts
 }
 
 // fill adds the events from the cursor on to a page. It copies the bytes of neighbours together.
@@ -142,8 +169,8 @@ func (l *exchangeLog) fill(page []byte, read *graph.Read, cursor int) ([]byte, i
 			page, from = append(page, l.encoded[from:to]...), e.end
 		}
 		if to = e.end; wanted && e.varying != nil {
-			news := newsFor(read, e.varying)
-			page = news.Append(page)
+			news := newsFor(read, &e.varying.Publish)
+			page = news.Append(page, e.varying.host)
 		}
 	}
 	return append(page, l.encoded[from:to]...), cursor

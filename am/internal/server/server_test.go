@@ -146,7 +146,7 @@ func TestReducerHearsTheLatestOfEachMapInBoundedPages(t *testing.T) {
 	publish := func(from, to int) {
 		for i := from; i < to; i++ {
 			f.Publish(sched.Publish{
-				Attempt: attempt(ids.Map, i, 1), Host: "h", Server: sched.ShuffleServer{Port: 7, Builtin: true},
+				Attempt: attempt(ids.Map, i, 1), Host: fmt.Sprint("h", i/7), Server: sched.ShuffleServer{Port: 7, Builtin: true},
 				Empty: []byte{0, byte(i%2) << 1},
 			})
 		}
@@ -165,13 +165,33 @@ func TestReducerHearsTheLatestOfEachMapInBoundedPages(t *testing.T) {
 			t.Fatalf("after %d: %v", heard, err)
 		}
 		for _, got := range m.MapOutputs.News {
-			want := umbilical.MapOutput{Attempt: attempt(ids.Map, heard, 1), Host: "h", Port: 7, Builtin: true}
+			want := umbilical.MapOutput{Attempt: attempt(ids.Map, heard, 1), Host: fmt.Sprint("h", heard/7), Port: 7, Builtin: true}
 			if heard%2 == 1 {
 				want = umbilical.MapOutput{Attempt: want.Attempt, State: umbilical.Empty}
 			}
 			if heard++; !reflect.DeepEqual(got, want) {
 				t.Fatalf("got %+v, want %+v", got, want)
 			}
+		}
+	}
+}
+
+func TestEachJobOfASessionHasItsOwnHosts(t *testing.T) {
+	f := newFixture(t, 1)
+	conn := f.join()
+	reads := []graph.Read{{Count: 1, Writers: []graph.Span{{Kind: ids.Map, Count: 1}}}}
+	for _, host := range []string{"first", "second"} {
+		job := f.Next(f.welcome, nil)
+		job.Publish(sched.Publish{Attempt: ids.Attempt{Task: ids.Task{Kind: ids.Map}}, Host: host})
+		job.Send("w", umbilical.Message{Assign: &umbilical.Assign{Reads: reads}})
+		var m umbilical.Message
+		for err := error(nil); m.MapOutputs == nil; {
+			if m, err = conn.Receive(); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := m.MapOutputs.News[0].Host; got != host {
+			t.Errorf("got %s, want %s", got, host)
 		}
 	}
 }

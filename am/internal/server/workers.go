@@ -151,6 +151,7 @@ func (s *connection) stopMapEvents() *Server {
 
 // write sends orders ahead of news, until the connection ends.
 func (s *connection) write() {
+	var hosts hostsSent
 	for {
 		s.mu.Lock()
 		orders, reader, job := s.outbox, s.reader, s.job
@@ -162,7 +163,7 @@ func (s *connection) write() {
 				return
 			}
 		}
-		if reader != nil && job.mapEvents.sendPage(reader, s.conn) {
+		if reader != nil && job.mapEvents.sendPage(reader, s.conn, &hosts) {
 			continue
 		}
 		select {

@@ -1,11 +1,10 @@
 package umbilical
 
 import (
-	"bufio"
 	"context"
 	"crypto/tls"
 	"encoding/binary"
-	"encoding/gob"
+	"fmt"
 	"io"
 	"net"
 	"sync"
@@ -14,12 +13,8 @@ import (
 // Conn is one end of an umbilical. Many goroutines may Send, and one may Receive.
 type Conn struct {
 	conn    *tls.Conn
-	reader  *bufio.Reader
-	decoder *gob.Decoder
-
 	sending sync.Mutex
-	encoder *gob.Encoder
-	buffer  *bufio.Writer // Without this, gob would send each type's description in its own packet.
+	hosts   hostList
 }
 
 // Dial connects to a master. The configuration comes from jobtls.
@@ -41,62 +36,58 @@ func open(ctx context.Context, conn *tls.Conn) (*Conn, error) {
 		_ = conn.NetConn().Close()
 		return nil, err
 	}
-	// gob reads no further than its message if it is given a bufio.Reader.
-	reader, buffer := bufio.NewReader(conn), bufio.NewWriter(conn)
-	return &Conn{conn: conn, reader: reader, decoder: gob.NewDecoder(reader), encoder: gob.NewEncoder(buffer), buffer: buffer}, nil
+	return &Conn{conn: conn}, nil
 }
 
-// Each message starts with four bytes. They are 0 before a gob, and otherwise the length of a page of news. Pages go
-// round gob, which would keep a buffer of the largest one for each connection.
+// Each message follows its length.
 const (
-	// PageHeader is the room that SendPage needs before a page.
-	PageHeader = 4
-	mostPage   = 64 << 20
+	lengthBytes = 4
+	mostBytes   = 1<<31 - 1
 )
+
+// buffers are shared, so that an idle connection holds none.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Send writes one message.
 func (c *Conn) Send(m Message) error {
-	if m.MapOutputs != nil {
-		return c.SendPage(append(make([]byte, PageHeader), m.MapOutputs.encode()...))
+	b := buffers.Get().(*[]byte)
+	defer buffers.Put(b)
+	*b = m.append(append((*b)[:0], make([]byte, lengthBytes)...))
+	size := len(*b) - lengthBytes
+	if size > mostBytes {
+		return fmt.Errorf("umbilical: a message has %d bytes, and the limit is %d", size, mostBytes)
 	}
+	binary.BigEndian.PutUint32(*b, uint32(size))
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	_, _ = c.buffer.WriteString("\x00\x00\x00\x00") // An error sticks.
-	if err := c.encoder.Encode(&m); err != nil {
-		return err
-	}
-	return c.buffer.Flush()
-}
-
-// SendPage writes what [StartPage] and [MapOutput.Append] have put after PageHeader bytes. It arrives as MapOutputs.
-func (c *Conn) SendPage(page []byte) error {
-	binary.BigEndian.PutUint32(page, uint32(len(page)-PageHeader))
-	c.sending.Lock()
-	defer c.sending.Unlock()
-	_, err := c.conn.Write(page)
+	_, err := c.conn.Write(*b)
 	return err
 }
 
-// Receive waits for the next message.
-func (c *Conn) Receive() (m Message, err error) {
-	var header [PageHeader]byte
-	if _, err := io.ReadFull(c.reader, header[:]); err != nil {
-		return m, err
+// Receive waits for the next message. After an error, the message is empty.
+func (c *Conn) Receive() (Message, error) {
+	var length [lengthBytes]byte
+	if _, err := io.ReadFull(c.conn, length[:]); err != nil {
+		return Message{}, err
 	}
-	size := binary.BigEndian.Uint32(header[:])
-	if size == 0 {
-		err = c.decoder.Decode(&m)
-		return m, err
+	size := binary.BigEndian.Uint32(length[:])
+	if size > mostBytes {
+		return Message{}, errMalformed
 	}
-	if size > mostPage {
-		return m, errBadPage
+	data := make([]byte, size)
+	if _, err := io.ReadFull(c.conn, data); err != nil {
+		return Message{}, err
 	}
-	page := make([]byte, size)
-	if _, err := io.ReadFull(c.reader, page); err != nil {
-		return m, err
+	var m Message
+	err := m.decode(data)
+	if err == nil && m.Page != nil {
+		m.MapOutputs, err = c.hosts.read(m.Page)
+		m.Page = nil
 	}
-	m.MapOutputs = new(MapOutputs)
-	return m, m.MapOutputs.decode(page)
+	if err != nil {
+		return Message{}, err
+	}
+	return m, nil
 }
 
 // Close drops the connection at once, even if the peer has stopped reading.

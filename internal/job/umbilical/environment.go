@@ -2,7 +2,7 @@
 //
 // The master listens on one port, which it registers with YARN as its RPC port, or, when embedded, prints
 // as host:port and a newline on file descriptor 3. Connections are TLS under the job's secret (see jobtls)
-// and carry a gob stream of Message. All ends run the same binary, so the protocol has no version.
+// and carry a stream of Message. All ends run the same binary, so the protocol has no version.
 //
 // A worker's conversation:
 //

@@ -22,6 +22,7 @@ type Message struct {
 	// To a worker.
 	Welcome     *Welcome
 	Assign      *Assign
+	Page        *Page // This arrives as MapOutputs.
 	MapOutputs  *MapOutputs
 	GrantCommit *ids.Attempt
 	Cancel      *ids.Attempt

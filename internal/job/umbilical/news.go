@@ -1,15 +1,20 @@
 package umbilical
 
 import (
+	"bytes"
 	"encoding/binary"
-	"errors"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ids"
 )
 
-// Every reducer hears of every map, a hundred million times in a large job, which is too often for gob's
-// reflection. A page is varints: the reducer's cluster, job, kind, index and attempt. Then each output has its index,
-// attempt, flags, port, and the lengths of its host and of its bits of empty partitions, followed by those two.
+// A Page is MapOutputs as the master sends them. Every reducer hears of every map, a hundred million times in a large
+// job, so the master encodes each output once, and tells a connection each host's name once.
+type Page struct {
+	Reducer   ids.Attempt
+	FirstHost int
+	Hosts     []string // These replace the connection's list of hosts from FirstHost on.
+	News      []byte   // [MapOutput.Append] has made these.
+}
 
 // These are an output's flags. Its state is in the bits above them.
 const (
@@ -18,19 +23,8 @@ const (
 	stateUnit
 )
 
-var errBadPage = errors.New("umbilical: a page of map outputs is malformed")
-
-// StartPage appends the start of a page of news for a reducer.
-func StartPage(b []byte, reducer ids.Attempt) []byte {
-	task, job := reducer.Task, reducer.Task.Job
-	for _, n := range [...]int64{job.Cluster, int64(job.Seq), int64(task.Kind), int64(task.Index), int64(reducer.Number)} {
-		b = binary.AppendUvarint(b, uint64(n))
-	}
-	return b
-}
-
-// Append adds the output to a page. Its bytes do not depend on the reducer, so they can be made once for all.
-func (o *MapOutput) Append(b []byte) []byte {
+// Append adds the output to a page's news, given its host's place in the list of hosts. Only an available output has a host.
+func (o *MapOutput) Append(b []byte, host int) []byte {
 	flags := int(o.State) * stateUnit
 	if o.Builtin {
 		flags |= builtinFlag
@@ -38,47 +32,38 @@ func (o *MapOutput) Append(b []byte) []byte {
 	if o.Attempt.Task.Kind == ids.Reduce {
 		flags |= reducerFlag
 	}
-	for _, n := range [...]int{o.Attempt.Task.Index, o.Attempt.Number, flags, o.Port, len(o.Host), len(o.Empty)} {
+	for _, n := range [...]int{o.Attempt.Task.Index, o.Attempt.Number, flags, o.Port, host, len(o.Empty)} {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
-	return append(append(b, o.Host...), o.Empty...)
+	return append(b, o.Empty...)
 }
 
-func (m *MapOutputs) encode() []byte {
-	b := StartPage(nil, m.Reducer)
-	for i := range m.News {
-		b = m.News[i].Append(b)
-	}
-	return b
-}
+// hostList holds the names that a connection's pages have given.
+type hostList []string
 
-func (m *MapOutputs) decode(b []byte) error {
-	bad := false
-	next := func() int {
-		n, size := binary.Uvarint(b)
-		bad = bad || size <= 0
-		b = b[max(size, 0):]
-		return int(n)
+func (hosts *hostList) read(p *Page) (*MapOutputs, error) {
+	if p.FirstHost < 0 || p.FirstHost > len(*hosts) {
+		return nil, errMalformed
 	}
-	job := ids.Job{Cluster: int64(next()), Seq: int32(next())}
-	*m = MapOutputs{Reducer: ids.Attempt{Task: ids.Task{Job: job, Kind: ids.Kind(next()), Index: next()}, Number: next()}}
-	for len(b) > 0 && !bad {
-		attempt := ids.Attempt{Task: ids.Task{Job: job, Kind: ids.Map, Index: next()}, Number: next()}
-		flags, port, host, bits := next(), next(), next(), next()
-		if min(host, bits) < 0 || host > len(b) || bits > len(b)-host {
-			return errBadPage
+	*hosts = append((*hosts)[:p.FirstHost], p.Hosts...)
+	const usualBytes = 8
+	m, d := &MapOutputs{Reducer: p.Reducer, News: make([]MapOutput, 0, len(p.News)/usualBytes)}, decoder{rest: p.News}
+	for len(d.rest) > 0 {
+		index, number, flags, port, host := d.number(), d.number(), d.number(), d.number(), d.number()
+		o := MapOutput{
+			Attempt: ids.Attempt{Task: ids.Task{Job: p.Reducer.Task.Job, Kind: ids.Map, Index: int(index)}, Number: int(number)},
+			State:   OutputState(flags / stateUnit), Port: int(port), Builtin: flags&builtinFlag != 0, Empty: bytes.Clone(d.bytes()),
 		}
 		if flags&reducerFlag != 0 {
-			attempt.Task.Kind = ids.Reduce
+			o.Attempt.Task.Kind = ids.Reduce
 		}
-		m.News = append(m.News, MapOutput{
-			Attempt: attempt, State: OutputState(uint(flags) / stateUnit), Port: port, Builtin: flags&builtinFlag != 0,
-			Host: string(b[:host]), Empty: append([]byte(nil), b[host:host+bits]...),
-		})
-		b = b[host+bits:]
+		if o.State == Available {
+			if host >= uint64(len(*hosts)) {
+				return nil, errMalformed
+			}
+			o.Host = (*hosts)[host]
+		}
+		m.News = append(m.News, o)
 	}
-	if bad {
-		return errBadPage
-	}
-	return nil
+	return m, d.err()
 }
