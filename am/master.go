@@ -199,7 +199,7 @@ func (m *master) notice(text string) {
 }
 
 func (m *master) assign(e sched.Assign) {
-	slog.Info("assigned", "attempt", e.Attempt, "worker", e.Worker)
+	slog.Info("assigned", "attempt", e.Attempt.String(), "worker", e.Worker)
 	m.counters.assigned(e)
 	order := &umbilical.Assign{
 		Attempt: e.Attempt, Rerun: e.Rerun, Stage: e.Stage, To: e.Plan.To, Broadcasts: e.Plan.Broadcasts,
@@ -214,7 +214,7 @@ func (m *master) assign(e sched.Assign) {
 func (m *master) recordEnd(e sched.RecordEnd) {
 	m.counters.closed(e)
 	if e.Outcome == sched.Succeeded {
-		slog.Info("succeeded", "attempt", e.Attempt, "host", e.Host, "elapsed", e.Elapsed)
+		slog.Info("succeeded", "attempt", e.Attempt.String(), "host", e.Host, "elapsed", e.Elapsed)
 		return
 	}
 	slog.Warn(e.Outcome.String(), "attempt", e.Attempt, "host", e.Host, "reason", e.Reason)

@@ -60,8 +60,8 @@ type (
 	noInts   struct{}
 	pairs    [][2]string
 	named    struct {
-		name   string
-		values *counters.Values
+		name    string
+		entries []counters.Entry
 	}
 )
 
@@ -170,7 +170,7 @@ func list[T any](e encoder, items []T, write func(T)) {
 
 func (e encoder) counters(c named) {
 	var groups [][]counters.Entry
-	entries, start := c.values.Entries(), 0
+	entries, start := c.entries, 0
 	for i, entry := range entries {
 		if i+1 == len(entries) || entries[i+1].Group != entry.Group {
 			groups, start = append(groups, entries[start:i+1]), i+1

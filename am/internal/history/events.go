@@ -38,7 +38,7 @@ func (r *Record) writeEvents(w io.Writer, confPath string, hide func(string) str
 		m[jobstatus.Killed], n[jobstatus.Killed],
 	}
 	if j.State == jobstatus.Succeeded {
-		end = append(end, named{"TOTAL_COUNTERS", &r.Counters}, named{"MAP_COUNTERS", maps}, named{"REDUCE_COUNTERS", reduces})
+		end = append(end, named{"TOTAL_COUNTERS", r.Counters.Entries()}, named{"MAP_COUNTERS", maps}, named{"REDUCE_COUNTERS", reduces})
 		s.event("JOB_FINISHED", end...)
 	} else {
 		s.event("JOB_"+j.State.String(), append(end, j.State, hide(j.Diagnostics))...)
@@ -47,67 +47,74 @@ func (r *Record) writeEvents(w io.Writer, confPath string, hide func(string) str
 }
 
 // stage returns the sum of its tasks' counters.
-func (s eventWriter) stage(kind ids.Kind) *counters.Values {
+func (s eventWriter) stage(kind ids.Kind) []counters.Entry {
 	var sum counters.Values
 	for t := range s.Tasks(kind) {
-		sum.Add(s.task(t))
+		s.task(t, &sum)
 	}
-	return &sum
+	return sum.Entries()
 }
 
 func typeOf(id ids.Task) string { return strings.ToUpper(id.Kind.String()) }
 
-func (s eventWriter) task(t jobstatus.Task) *counters.Values {
+// task adds the task's counters to sum.
+func (s eventWriter) task(t jobstatus.Task, sum *counters.Values) {
 	started, finished, hosts := s.Job.Finished, s.Job.Finished, ""
 	var (
-		values  counters.Values
+		entries []counters.Entry
 		last    optional
 		failure string
 	)
-	if best := t.Best(); best != nil {
+	best := t.Best()
+	if best != nil {
 		started, finished, failure = t.Attempts[0].Started, cmp.Or(best.Finished, finished), best.Error
-		if best.State == t.State {
-			values, last = best.Counters.Values(), optional(best.ID.String())
-		}
 	}
 	if t.ID.Kind == ids.Map {
 		hosts = strings.Join(s.Splits[t.ID.Index].Hosts, ",")
 	}
-	s.event("TASK_STARTED", t.ID, typeOf(t.ID), started, hosts)
+	id, kind := t.ID.String(), typeOf(t.ID)
+	s.event("TASK_STARTED", id, kind, started, hosts)
 	for _, a := range t.Attempts {
-		s.attempt(a)
+		values := a.Counters.Values()
+		name, listed := a.ID.String(), values.Entries()
+		s.attempt(id, kind, name, a, listed)
+		if a.ID == best.ID && a.State == t.State {
+			sum.Add(&values)
+			entries, last = listed, optional(name)
+		}
+	}
+	if last == "" {
+		entries = new(counters.Values).Entries()
 	}
 	switch t.State {
 	case jobstatus.Succeeded:
-		s.event("TASK_FINISHED", t.ID, typeOf(t.ID), finished, t.State, named{"COUNTERS", &values}, last)
+		s.event("TASK_FINISHED", id, kind, finished, t.State, named{"COUNTERS", entries}, last)
 	case jobstatus.Failed:
-		s.event("TASK_FAILED", t.ID, typeOf(t.ID), finished, t.State, named{"COUNTERS", &values}, last, s.hide(failure))
+		s.event("TASK_FAILED", id, kind, finished, t.State, named{"COUNTERS", entries}, last, s.hide(failure))
 	default: // Readers show a task with no end as killed, and any TASK_FAILED as failed.
-		s.event("TASK_UPDATED", t.ID, finished)
+		s.event("TASK_UPDATED", id, finished)
 	}
-	return &values
 }
 
 var localities = map[sched.Locality]optional{
 	sched.DataLocal: "NODE_LOCAL", sched.RackLocal: "RACK_LOCAL", sched.OtherLocal: "OFF_SWITCH",
 }
 
-func (s eventWriter) attempt(a jobstatus.Attempt) {
-	task, w := a.ID.Task, a.Worker
-	kind, finished := typeOf(task), cmp.Or(a.Finished, s.Job.Finished)
+func (s eventWriter) attempt(task, kind, id string, a jobstatus.Attempt, entries []counters.Entry) {
+	w, finished := a.Worker, cmp.Or(a.Finished, s.Job.Finished)
 	container := cmp.Or(w.Container, s.Job.Master.Container) // Hadoop's readers must have one.
-	s.event(kind+"_ATTEMPT_STARTED", task, kind, a.ID, a.Started, w.Host, w.WebPort(), -1, container, localities[a.Locality])
+	s.event(kind+"_ATTEMPT_STARTED", task, kind, id, a.Started, w.Host, w.WebPort(), -1, container, localities[a.Locality])
 	end := []any{
-		task, kind, a.ID, finished, w.Host, w.NodePort, cmp.Or(w.Rack, "/default-rack"), named{"COUNTERS", new(a.Counters.Values())},
+		task, kind, id, finished, w.Host, w.NodePort, cmp.Or(w.Rack, "/default-rack"), named{"COUNTERS", entries},
 		noInts{}, noInts{}, noInts{}, noInts{},
 	}
-	status := s.hide(cmp.Or(a.Status, task.Kind.String()))
+	status := s.hide(cmp.Or(a.Status, a.ID.Task.Kind.String()))
 	switch shuffled := cmp.Or(a.Shuffled, finished); {
 	case a.State == jobstatus.Failed:
 		s.event(kind+"_ATTEMPT_FAILED", append(end, a.State, s.hide(a.Error))...)
 	case a.State != jobstatus.Succeeded:
 		s.event(kind+"_ATTEMPT_KILLED", append(end, jobstatus.Killed, s.hide(a.Error))...)
-	case task.Kind == ids.Map:
+	case a.ID.Task.Kind == ids.Map:
 		s.event("MAP_ATTEMPT_FINISHED", append(end, a.State, status, finished)...)
 	default:
 		s.event("REDUCE_ATTEMPT_FINISHED", append(end, a.State, status, shuffled, shuffled)...)

@@ -28,6 +28,7 @@ const (
 	header        = "bobbin journal 2"
 	segmentPrefix = "journal-"
 	filePerm      = 0o600
+	usualLine     = 512
 
 	// Results are gathered for a second, and later in the job for this fraction of its age, so that
 	// a crash loses little and a long job leaves few files.
@@ -103,12 +104,13 @@ func (w *Writer) flush(ctx context.Context, sequence int) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.pending = slices.Clone(w.pending[len(batch):])
+	w.pending = slices.Delete(w.pending, 0, len(batch))
 	return nil
 }
 
 func encode(results []Record) ([]byte, error) {
 	data := bytes.NewBufferString(header + "\n")
+	data.Grow(len(results) * usualLine)
 	encoder := json.NewEncoder(data)
 	for i := range results {
 		if err := encoder.Encode(&results[i]); err != nil {

@@ -8,6 +8,12 @@ type SentAsks struct {
 	asks      []Ask
 	blacklist []string
 	stale     [len(priorities)]bool
+	told      map[askKey]Ask // This is kept only to save its memory, since it has a row for each node.
+}
+
+type askKey struct {
+	priority Priority
+	location string
 }
 
 // Changes is what a heartbeat must carry.
@@ -26,29 +32,29 @@ func (sent *SentAsks) Waiting() bool { return len(sent.asks) > 0 }
 func (sent *SentAsks) Update(s *Scheduler) Changes {
 	asks, blacklisted := s.Asks(), s.Blacklist()
 	c := Changes{sent.changedAsks(asks), without(blacklisted, sent.blacklist), without(sent.blacklist, blacklisted)}
-	*sent = SentAsks{asks: asks, blacklist: blacklisted}
+	*sent = SentAsks{asks: asks, blacklist: blacklisted, told: sent.told}
 	return c
 }
 
 func (sent *SentAsks) changedAsks(asks []Ask) []Ask {
-	type key struct {
-		priority Priority
-		location string
+	if sent.told == nil {
+		sent.told = map[askKey]Ask{}
 	}
-	told := make(map[key]Ask, len(sent.asks))
+	told := sent.told
+	defer clear(told)
 	for _, a := range sent.asks {
-		told[key{a.Priority, a.Location}] = a
+		told[askKey{a.Priority, a.Location}] = a
 	}
 	var changed []Ask
 	for _, a := range asks {
-		k := key{a.Priority, a.Location}
+		k := askKey{a.Priority, a.Location}
 		if told[k] != a || sent.stale[a.Priority.index()] {
 			changed = append(changed, a)
 		}
 		delete(told, k)
 	}
 	for _, a := range sent.asks {
-		if _, dropped := told[key{a.Priority, a.Location}]; dropped {
+		if _, dropped := told[askKey{a.Priority, a.Location}]; dropped {
 			a.Count = 0
 			changed = append(changed, a)
 		}
