@@ -184,11 +184,12 @@ func TestEachJobOfASessionHasItsOwnHosts(t *testing.T) {
 		job := f.Next(f.welcome, nil)
 		job.Publish(sched.Publish{Attempt: ids.Attempt{Task: ids.Task{Kind: ids.Map}}, Host: host})
 		job.Send("w", umbilical.Message{Assign: &umbilical.Assign{Reads: reads}})
-		var m umbilical.Message
-		for err := error(nil); m.MapOutputs == nil; {
-			if m, err = conn.Receive(); err != nil {
-				t.Fatal(err)
-			}
+		m, err := conn.Receive()
+		for err == nil && m.MapOutputs == nil {
+			m, err = conn.Receive()
+		}
+		if err != nil {
+			t.Fatal(err)
 		}
 		if got := m.MapOutputs.News[0].Host; got != host {
 			t.Errorf("got %s, want %s", got, host)

@@ -43,7 +43,7 @@ func TestPagesAddToTheHosts(t *testing.T) {
 func TestBadPagesAreRefused(t *testing.T) {
 	cut := samplePage(1, "n1.example")
 	cut.News = cut.News[:len(cut.News)-1]
-	for name, p := range map[string]*Page{"a cut": cut, "an unknown host": samplePage(1), "a gap in its hosts": samplePage(2, "n2")} {
+	for name, p := range map[string]*Page{"a cut": cut, "an unknown host": samplePage(1), "a gap in hosts": samplePage(2, "n2")} {
 		if _, err := (&hostList{"n0.example"}).read(p); err == nil {
 			t.Errorf("a page with %s was accepted", name)
 		}
