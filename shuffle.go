@@ -217,6 +217,8 @@ func (s *Shuffle[K, V]) newFold() func(acc, value []byte) []byte {
 }
 
 // encoder returns an emit function that passes records to collect as bytes.
+//
+//go:noinline // An inlined copy of the closure would inline nothing itself.
 func (s *Shuffle[K, V]) encoder(calls *callCheck, collect func(key, value []byte) error) func(K, V) {
 	encodeKey, encodeValue, t, a := s.keys.encode, s.values.encode, calls.task, calls.task.attempt
 	keyBytes, valueBytes := make([]byte, 0, 64), make([]byte, 0, 64) // The sorter reads short keys a word at a time.

@@ -16,14 +16,30 @@ func (s *Shuffle[K, V]) plain() *record.Plain {
 	if s.Fold == nil || !s.values.plain || unsafe.Sizeof(zero) > maxPlainSize {
 		return nil
 	}
-	fold, encode := s.Fold, s.values.encode
+	encode := s.values.encode
 	return &record.Plain{
 		Size:        int(unsafe.Sizeof(zero)),
 		EncodedSize: len(encode(nil, zero)),
-		Fold:        func(acc, value unsafe.Pointer) { *(*V)(acc) = fold(*(*V)(acc), *(*V)(value)) },
+		Fold:        plainFold(s.Fold),
 		Encode:      func(dst []byte, value unsafe.Pointer) []byte { return encode(dst, *(*V)(value)) },
 	}
 }
+
+//go:noinline // An inlined copy of the closure would inline nothing itself.
+func plainFold[V any](fold func(a, b V) V) func(base, values unsafe.Pointer, pairs []record.Pair) {
+	return func(base, values unsafe.Pointer, pairs []record.Pair) {
+		for _, p := range pairs {
+			acc := (*V)(unsafe.Add(base, p.Offset))
+			*acc = fold(*acc, *(*V)(unsafe.Add(values, uintptr(p.Index)*unsafe.Sizeof(*acc))))
+		}
+	}
+}
+
+// Generic code is compiled in the program's own package. There it can inline a function of a third package only if
+// plain code of this package has done so, as these do.
+func pack(key []byte) record.PackedKey      { return record.Pack(key) }
+func packText(text []byte) record.PackedKey { return record.PackText(text) }
+func canPackText(text []byte) bool          { return record.CanPackText(text) }
 
 const plainBatchSize = 512
 
@@ -72,7 +88,7 @@ func plainEmitter[K, V any](b *plainBatch[V], encodeKey func([]byte, K) []byte) 
 		keyBytes = encodeKey(keyBytes[:0], key)
 		if len(keyBytes) <= record.MaxPacked && !b.ended {
 			i := b.count % plainBatchSize
-			b.keys[i], b.values[i] = record.Pack(keyBytes), value
+			b.keys[i], b.values[i] = pack(keyBytes), value
 			b.count++
 		} else {
 			b.single = value
@@ -93,12 +109,12 @@ func plainEmitter[K, V any](b *plainBatch[V], encodeKey func([]byte, K) []byte) 
 func (b *plainBatch[V]) ofText(other func([]byte, V)) func([]byte, V) {
 	a := b.calls.task.attempt
 	return func(key []byte, value V) {
-		if !record.CanPackText(key) || b.ended {
+		if !canPackText(key) || b.ended {
 			other(key, value)
 			return
 		}
 		i := b.count % plainBatchSize
-		b.keys[i], b.values[i] = record.PackText(key), value
+		b.keys[i], b.values[i] = packText(key), value
 		if b.count++; b.count == b.limit || a.Ticked(&b.seen) {
 			b.flush()
 		}

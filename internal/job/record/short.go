@@ -19,9 +19,13 @@ type Collector struct {
 type Plain struct {
 	Size        int // This is the size of a value in memory.
 	EncodedSize int
-	Fold        func(acc, value unsafe.Pointer)
-	Encode      func(dst []byte, value unsafe.Pointer) []byte
+	// Fold folds values, which lie side by side, into others that lie beyond base.
+	Fold   func(base, values unsafe.Pointer, pairs []Pair)
+	Encode func(dst []byte, value unsafe.Pointer) []byte
 }
+
+// A Pair names a value by its index, and the one to fold it into by its offset.
+type Pair struct{ Index, Offset uint32 }
 
 // MaxPacked is the length of the longest key that can be packed.
 const MaxPacked = 15

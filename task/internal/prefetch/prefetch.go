@@ -9,3 +9,8 @@ import "unsafe"
 //
 //go:noescape
 func Span(p unsafe.Pointer, offset uintptr)
+
+// Each asks for the cache line at each offset from base.
+//
+//go:noescape
+func Each(base unsafe.Pointer, offsets []uint32)

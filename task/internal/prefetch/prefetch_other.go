@@ -6,3 +6,6 @@ import "unsafe"
 
 // Span does nothing on this processor.
 func Span(unsafe.Pointer, uintptr) {}
+
+// Each does nothing on this processor.
+func Each(unsafe.Pointer, []uint32) {}

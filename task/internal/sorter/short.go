@@ -47,66 +47,99 @@ func (s *Sorter) newFold() func(acc, value []byte) []byte {
 	if s.plain == nil {
 		return s.store.Shuffle.NewFold()
 	}
+	one := []record.Pair{{}}
 	return func(acc, value []byte) []byte {
-		s.plain.Fold(address(acc), address(value))
+		s.plain.Fold(address(acc), address(value), one)
 		return acc
 	}
 }
 
 const (
-	shortBatch    = 512
-	prefetchAhead = 32 // A slot is asked for so many records before its turn.
-	cacheLine     = 64
+	shortBatch   = 512
+	prefetchStep = 32 // So many slots are asked for at a time, and arrive while the next keys are hashed.
+	cacheLine    = 64
 )
 
-// addShortBatch first folds the records whose keys are in their own slots. The others need the slots that
-// follow, which have time to come from memory meanwhile.
+// A probe is what addShortBatch works in. Its offsets count from the start of the table's space.
+type probe struct {
+	homes            [shortBatch]uint32 // These are the offsets of the keys' own slots.
+	found, displaced [shortBatch]record.Pair
+	wanted           [shortBatch]uint32 // These offsets are to be prefetched.
+}
+
+// addShortBatch takes each step for all the keys before the next, so that the loops are short and seldom mispredicted.
+// It first folds the records whose keys are in their own slots. The others need the slots that follow, which have time
+// to come from memory meanwhile.
 func (t *table) addShortBatch(keys []record.PackedKey, values []byte, plain *record.Plain) error {
-	var (
-		homes [shortBatch + prefetchAhead + 1]uint32
-		later [shortBatch]uint16
-	)
-	slots, shift, fold, size, first := t.slots, t.shift&63, plain.Fold, plain.Size, address(values)
-	for i, key := range keys {
-		homes[i] = uint32(t.hash(key) >> shift)
+	p := &t.probe
+	for at := 0; at < len(keys); at += prefetchStep {
+		end := min(at+prefetchStep, len(keys))
+		t.findHomes(keys[at:end], p.homes[at:end])
+		prefetch.Each(t.base(), p.homes[at:end])
 	}
-	for i := 0; i < prefetchAhead; i += 2 {
-		prefetchSlots(slots, homes[i], homes[i+1])
+	found, displaced := t.checkHomes(keys)
+	for i, d := range displaced {
+		p.wanted[i] = d.Offset + cacheLine
 	}
-	displaced := later[:0]
-	for i, key := range keys {
-		if i%2 == 0 {
-			prefetchSlots(slots, homes[i+prefetchAhead], homes[i+prefetchAhead+1])
-		}
-		if s := &slots[homes[i]]; (s.key.Low^key.Low)|(s.key.High^key.High) == 0 {
-			fold(t.addressOf(s), unsafe.Add(first, i*size))
+	prefetch.Each(t.base(), p.wanted[:len(displaced)])
+	t.foldInto(found, values, plain)
+
+	found, absent, first := found[:0], displaced[:0], t.offsetOf(&t.slots[0])
+	for _, d := range displaced {
+		if s := t.findFrom(int(d.Offset-first)/slotSize, keys[d.Index]); s.key.High != 0 {
+			found = append(found, record.Pair{Index: d.Index, Offset: t.offsetOf(s)})
 		} else {
-			prefetch.Span(unsafe.Add(unsafe.Pointer(s), cacheLine), cacheLine)
-			displaced = append(displaced, uint16(i))
+			absent = append(absent, d)
 		}
 	}
-	t.folded += int64(len(keys) - len(displaced))
-	for _, i := range displaced {
-		key, value := keys[i], values[int(i)*size:][:size]
-		if s := t.find(key, t.hash(key)); s.key.High != 0 {
-			fold(t.addressOf(s), address(value))
-			t.folded++
-		} else if err := t.put(s, key, value); err != nil {
+	t.foldInto(found, values, plain)
+	// New keys come last, because they may move or empty the table.
+	for _, a := range absent {
+		key := keys[a.Index]
+		if err := t.put(t.find(key, t.hash(key)), key, values[int(a.Index)*plain.Size:][:plain.Size]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addressOf is valueOf for a plain value.
-func (t *table) addressOf(s *slot) unsafe.Pointer {
-	if s.capacity == 0 {
-		return unsafe.Pointer(&s.value)
-	}
-	return unsafe.Add(address(t.arena), binary.LittleEndian.Uint32(s.value[:]))
+func (t *table) base() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(t.areas[0])) }
+
+func (t *table) offsetOf(s *slot) uint32 {
+	return uint32(uintptr(unsafe.Pointer(s)) - uintptr(t.base()))
 }
 
-// prefetchSlots asks for two, which share the cost of the call.
-func prefetchSlots(slots []slot, a, b uint32) {
-	prefetch.Span(unsafe.Pointer(&slots[a]), (uintptr(b)-uintptr(a))*uintptr(slotSize))
+func (t *table) findHomes(keys []record.PackedKey, homes []uint32) {
+	first, shift := t.offsetOf(&t.slots[0]), t.shift&63
+	homes = homes[:len(keys)]
+	for i, key := range keys {
+		homes[i] = first + uint32(t.hash(key)>>shift)*uint32(slotSize)
+	}
+}
+
+// checkHomes tells the keys that are in their own slots from the others, without a branch that depends on them.
+func (t *table) checkHomes(keys []record.PackedKey) (found, displaced []record.Pair) {
+	p, base, n := &t.probe, t.base(), uint(0)
+	for i, home := range p.homes[:len(keys)] {
+		s, pair := (*slot)(unsafe.Add(base, home)), record.Pair{Index: uint32(i), Offset: home}
+		difference := (s.key.Low ^ keys[i].Low) | (s.key.High ^ keys[i].High)
+		p.found[(uint(i)-n)%shortBatch], p.displaced[n%shortBatch] = pair, pair
+		n += uint((difference | -difference) >> 63)
+	}
+	return p.found[:uint(len(keys))-n], p.displaced[:n]
+}
+
+// foldInto takes pairs whose offsets are those of slots.
+func (t *table) foldInto(pairs []record.Pair, values []byte, plain *record.Plain) {
+	t.folded += int64(len(pairs))
+	base := unsafe.Add(t.base(), unsafe.Offsetof(slot{}.value))
+	if plain.Size > shortValue {
+		for i, p := range pairs {
+			place := binary.LittleEndian.Uint32((*[shortValue]byte)(unsafe.Add(base, p.Offset))[:])
+			pairs[i].Offset, t.probe.wanted[i] = place, place
+		}
+		base = address(t.arena)
+		prefetch.Each(base, t.probe.wanted[:len(pairs)])
+	}
+	plain.Fold(base, address(values), pairs)
 }

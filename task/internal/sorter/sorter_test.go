@@ -72,7 +72,11 @@ func shortIn(size int) feed {
 func plainSum(size int) *record.Plain {
 	return &record.Plain{
 		Size: size, EncodedSize: 8,
-		Fold: func(acc, value unsafe.Pointer) { *(*int64)(acc) += *(*int64)(value) },
+		Fold: func(base, values unsafe.Pointer, pairs []record.Pair) {
+			for _, p := range pairs {
+				*(*int64)(unsafe.Add(base, p.Offset)) += *(*int64)(unsafe.Add(values, int(p.Index)*size))
+			}
+		},
 		Encode: func(dst []byte, value unsafe.Pointer) []byte {
 			return binary.BigEndian.AppendUint64(dst, *(*uint64)(value))
 		},

@@ -1,7 +1,6 @@
 package sorter
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
@@ -48,6 +47,8 @@ type table struct {
 	// Short records wait here, while their slots are fetched from memory.
 	queue  [queueLength]queued
 	queued int
+	long   longQueue
+	probe  probe
 
 	slots      []slot
 	shift      int // A hash shifted by this is the number of its slot.
@@ -125,7 +126,7 @@ func (t *table) add(key, value []byte) error {
 	case len(key)+len(value) > min(cap(t.arena)/4, maxRecord):
 		return t.emit(key, value)
 	case len(key) > shortKey:
-		return t.addLong(key, value)
+		return t.enqueueLong(key, value)
 	}
 	k := record.Pack(key)
 	return t.put(t.find(k, t.hash(k)), k, value)
@@ -155,28 +156,13 @@ func (t *table) flushQueue() error {
 
 // find returns the slot of a short key, or the empty one where it belongs.
 func (t *table) find(k record.PackedKey, hash uint64) *slot {
-	for i := int(hash >> (t.shift & 63)); ; i = (i + 1) & (len(t.slots) - 1) {
-		if s := &t.slots[i]; (s.key.Low^k.Low)|(s.key.High^k.High) == 0 || s.key.High == 0 {
-			return s
-		}
-	}
+	return t.findFrom(int(hash>>(t.shift&63)), k)
 }
 
-func (t *table) addLong(key, value []byte) error {
-	if len(key) > cap(t.arena)-len(t.arena) {
-		if err := t.drain(); err != nil {
-			return err
-		}
-	}
-	hash := maphash.Bytes(t.longSeed, key)
-	for i := int(hash >> t.shift); ; i = (i + 1) & (len(t.slots) - 1) {
-		switch s := &t.slots[i]; {
-		case s.key.High == 0:
-			k := record.PackedKey{Low: hash, High: longKeyTag<<56 | uint64(len(key))<<32 | uint64(len(t.arena))}
-			t.arena = append(t.arena, key...)
-			return t.put(s, k, value)
-		case s.key.Low == hash && isLong(s.key) && bytes.Equal(t.keyOf(s), key):
-			return t.put(s, s.key, value)
+func (t *table) findFrom(i int, k record.PackedKey) *slot {
+	for ; ; i = (i + 1) & (len(t.slots) - 1) {
+		if s := &t.slots[i]; (s.key.Low^k.Low)|(s.key.High^k.High) == 0 || s.key.High == 0 {
+			return s
 		}
 	}
 }
@@ -280,6 +266,9 @@ func (t *table) emitAll() error {
 // close passes all records on, after which the table is not to be used.
 func (t *table) close() error {
 	if err := t.flushQueue(); err != nil {
+		return err
+	}
+	if err := t.flushLong(); err != nil {
 		return err
 	}
 	return t.emitAll()
