@@ -39,11 +39,19 @@ type lineInput struct {
 	paths     []string
 	delimiter *string // If it is nil, the job's setting decides.
 	keepEnds  bool
+	inRuns    bool
 }
 
 // WithEnds keeps each line's end. It is for package csvio, to which a line's end inside quotes is data.
 func (in lineInput) WithEnds() Input[int64, []byte] {
 	in.keepEnds = true
+	return in
+}
+
+// InRuns lets a record hold several lines, with LFs between them. The counters still count lines.
+// It is for Streaming, which would only join them again.
+func (in lineInput) InRuns() Input[int64, []byte] {
+	in.inRuns = true
 	return in
 }
 
@@ -87,6 +95,7 @@ func (in lineInput) options(e *Env) (lines.Options, error) {
 		Delimiter: []byte(e.plan.Conf.Get(delimiterSetting, "")),
 		MaxRecord: format.RecordLimit(r),
 		KeepEnds:  in.keepEnds,
+		InRuns:    in.inRuns,
 		SkipFrom:  r.IntIn(longLineSetting, math.MaxInt32, 1, math.MaxInt32) % math.MaxInt32,
 	}
 	if in.delimiter != nil {
@@ -123,7 +132,21 @@ func readLines(e *Env, s Split, src lines.Source, o lines.Options, yield func(in
 	o.Skipped = longLineReporter(e, s.Path)
 	r := lines.NewReader(src, s.Start, o)
 	defer r.Close()
-	for line, ok := r.Next(); ok; line, ok = r.Next() {
+	for {
+		var (
+			line []byte
+			ok   bool
+		)
+		if o.InRuns {
+			var count int
+			line, count, ok = r.NextRun()
+			e.batched += int64(count - 1)
+		} else {
+			line, ok = r.Next()
+		}
+		if !ok {
+			break
+		}
 		offset := r.Offset()
 		if e.At(s.Path, offset); offset == 0 {
 			warnOfOtherFormat(e, s.Path, line)

@@ -27,6 +27,8 @@ const (
 	overRead = 4 << 10
 	// shortLine is the length below which lines are found faster together than one by one.
 	shortLine = 256
+	// longestRun keeps a run in the processor's nearest cache while its lines are counted and copied.
+	longestRun = 16 << 10
 )
 
 var (
@@ -56,7 +58,8 @@ func (b bounded) Edge() int64 { return b.length }
 type Options struct {
 	Delimiter []byte // If this is empty, a line ends at LF, CR or CRLF.
 	MaxRecord int    // A longer record is a TooLongError.
-	KeepEnds  bool   // the caller is to pass each line through WithEnd
+	KeepEnds  bool   // The caller is to pass each line through WithEnd.
+	InRuns    bool   // The caller is to use NextRun.
 	AtRecord  bool   // The split is known to start with a record, so nothing is passed over.
 
 	// SkipFrom, if positive, is the size with its delimiter from which a record is passed over and reported to Skipped.
@@ -84,6 +87,7 @@ type Reader struct {
 	base   int64  // This is the offset of buf[0] in the file.
 	head   int    // The next record starts here.
 	lf, cr int    // Each is the next from head on: len(buf) if none, below head if unknown.
+	field  int    // This is the same for the byte that IndexByte looks for.
 
 	ends     []uint16 // The next records end here, counted from endsBase.
 	endsBase int
@@ -97,7 +101,7 @@ type Reader struct {
 
 // NewReader reads the split whose first byte has the offset start.
 func NewReader(src Source, start int64, o Options) *Reader {
-	r := &Reader{src: src, Options: o, base: start, start: start, offset: start, lf: -1, cr: -1}
+	r := &Reader{src: src, Options: o, base: start, start: start, offset: start, lf: -1, cr: -1, field: -1}
 	r.pooled = buffers.Get().(*[bufferSize]byte)
 	r.buf = r.pooled[:0:cmp.Or(o.bufferSize, bufferSize)]
 	for n := 1; n < len(o.Delimiter); n++ {
@@ -139,6 +143,42 @@ func (r *Reader) Next() ([]byte, bool) {
 	return r.buf[head:at:at], true
 }
 
+// NextRun is Next, except that it may return several lines at once, with an LF between each and the next.
+// It also says how many.
+func (r *Reader) NextRun() (run []byte, count int, ok bool) {
+	if head := r.head; head > 0 && !r.done && r.SkipFrom == 0 && len(r.Delimiter) == 0 {
+		_, after := r.search(head)
+		if end := head + r.plainBytes(longestRun); after >= 0 && after <= end {
+			at := head + bytes.LastIndexByte(r.buf[head:end], '\n')
+			r.ends, r.offset, r.head = nil, r.Position(), at+1
+			return r.buf[head:at:at], bytes.Count(r.buf[head:at+1], []byte{'\n'}), true
+		}
+	}
+	run, ok = r.Next()
+	return run, 1, ok
+}
+
+// IndexByte is bytes.IndexByte for the record that Next has just returned, and must always be given the same byte.
+// It looks on past the record, which is quicker than stopping there and may settle the next records too.
+func (r *Reader) IndexByte(record []byte, c byte) int {
+	if r.offset == 0 { // A byte order mark may have been dropped.
+		return bytes.IndexByte(record, c)
+	}
+	start := int(r.offset - r.base)
+	if r.field < start {
+		r.field = index(r.buf, start, c)
+	}
+	if r.field-start >= len(record) {
+		return -1
+	}
+	return r.field - start
+}
+
+// plainBytes says how far ahead, up to a limit, lines can end only in a plain LF, within the split, and before they are too long.
+func (r *Reader) plainBytes(limit int) int {
+	return int(min(int64(min(r.cr-r.head, r.MaxRecord, limit)), r.end-r.Position()))
+}
+
 func (r *Reader) findNext() ([]byte, bool) {
 	// Most records are whole in the buffer, and neither the first nor the last.
 	if head := r.head; head > 0 && !r.done && r.SkipFrom == 0 {
@@ -155,7 +195,7 @@ func (r *Reader) findNext() ([]byte, bool) {
 
 // findEnds looks ahead for short lines that end in a plain LF, within the split.
 func (r *Reader) findEnds() {
-	if size := int(min(int64(min(r.cr-r.head, r.MaxRecord, scan.Window)), r.end-r.Position())) &^ 63; size > 0 {
+	if size := r.plainBytes(scan.Window) &^ 63; size > 0 {
 		r.ends, r.endsBase = scan.LineFeeds(&r.places, r.buf[r.head:][:size]), r.head
 	}
 }
@@ -287,7 +327,7 @@ func (r *Reader) fill(room int) error {
 	}
 	want := min(int64(cap(r.buf)-size), max(r.end-r.base-int64(size), overRead, int64(size)))
 	n, err := r.src.Read(r.buf[size : size+int(want)])
-	r.buf, r.lf, r.cr = r.buf[:size+n], -1, -1
+	r.buf, r.lf, r.cr, r.field = r.buf[:size+n], -1, -1, -1
 	r.findEnd()
 	if r.eof = err == io.EOF; r.eof {
 		return nil

@@ -135,7 +135,16 @@ func byOffset(in bobbin.Input[int64, []byte], values *class) inputFormat {
 	}}
 }
 
-func textInput(_ settings, paths []string) input { return byOffset(bobbin.Lines(paths...), textClass) }
+func textInput(s settings, paths []string) input {
+	in := bobbin.Lines(paths...)
+	if s.isCommand(mapper) && s.framing(mapper).ignoreKey && strings.EqualFold(s.String("stream.map.input", "text"), "text") {
+		// The command gets nothing but the lines, so it cannot tell how many came in a record.
+		in = in.(interface {
+			InRuns() bobbin.Input[int64, []byte]
+		}).InRuns()
+	}
+	return byOffset(in, textClass)
+}
 
 func keyValueInput(_ settings, paths []string) input {
 	in := bobbin.KeyValueLines(paths...)

@@ -126,8 +126,14 @@ func (f *framing) lineReader(src io.Reader) *lines.Reader {
 func (f *framing) readLines(src io.Reader, emit func(key, value datum)) error {
 	r := f.lineReader(src)
 	defer r.Close()
+	simple := f.keyFields == 1 && len(f.outSeparator) == 1
 	for line, ok := r.Next(); ok; line, ok = r.Next() {
-		key, value := f.cut(line)
+		key, value := line, []byte(nil)
+		if !simple {
+			key, value = f.cut(line)
+		} else if i := r.IndexByte(line, f.outSeparator[0]); i >= 0 {
+			key, value = line[:i], line[i+1:]
+		}
 		emit(datum{textClass, key}, datum{textClass, value})
 	}
 	return explainLimit(r.Err())
@@ -135,12 +141,6 @@ func (f *framing) readLines(src io.Reader, emit func(key, value datum)) error {
 
 // cut divides a line after its key's fields. A line with too few is all key.
 func (f *framing) cut(line []byte) (key, value []byte) {
-	if f.keyFields == 1 && len(f.outSeparator) == 1 {
-		if i := bytes.IndexByte(line, f.outSeparator[0]); i >= 0 {
-			return line[:i], line[i+1:]
-		}
-		return line, nil
-	}
 	end := 0
 	for range f.keyFields {
 		i := bytes.Index(line[end:], f.outSeparator)
