@@ -273,3 +273,40 @@ func BenchmarkRead(b *testing.B) {
 		}
 	}
 }
+
+func TestRunsAndIndexByteAgreeWithSingleLines(t *testing.T) {
+	random, joined := rand.New(rand.NewPCG(3, 4)), 0
+	for range 2000 {
+		data := []string{"", string(bom)}[random.IntN(2)]
+		for range random.IntN(300) {
+			data += []string{"a", "bcd", "efghijk", "\t", "\n", "\n", "\r"}[random.IntN(6+random.IntN(20)/19)]
+		}
+		start := random.IntN(len(data)+1) * random.IntN(2)
+		length := int64(random.IntN(len(data) - start + 1))
+		o := Options{
+			Delimiter: []byte([]string{"", "", "a"}[random.IntN(3)]), bufferSize: 1 + random.IntN(400),
+			MaxRecord: 20 + random.IntN(200), SkipFrom: 10 * (random.IntN(8) / 7), Skipped: func(_, _ int64) {},
+		}
+		single := NewReader(bounded{strings.NewReader(data[start:]), length}, int64(start), o)
+		runs := NewReader(bounded{strings.NewReader(data[start:]), length}, int64(start), o)
+		for run, count, ok := runs.NextRun(); ok; run, count, ok = runs.NextRun() {
+			var want []string
+			for range count {
+				text, ok := single.Next()
+				if !ok || single.IndexByte(text, '\t') != bytes.IndexByte(text, '\t') {
+					t.Fatalf("%q: %q is missing, or its tab is not found", data, text)
+				}
+				want = append(want, string(text))
+			}
+			if joined += count - 1; string(run) != strings.Join(want, "\n") {
+				t.Fatalf("%q: the run %q stands for %q", data, run, want)
+			}
+		}
+		if text, ok := single.Next(); ok || !errors.Is(runs.Err(), single.Err()) {
+			t.Fatalf("%q: the runs end before %q, with %v and not %v", data, text, runs.Err(), single.Err())
+		}
+	}
+	if joined == 0 {
+		t.Error("no run had more than one line")
+	}
+}

@@ -76,8 +76,8 @@ func sequenceAsTextInput(_ settings, paths []string) input {
 }
 
 // autoInput reads each file as a SequenceFile if it is one, and otherwise as lines.
-func autoInput(s settings, paths []string) input {
-	text := textInput(s, paths)
+func autoInput(_ settings, paths []string) input {
+	text := byOffset(bobbin.Lines(paths...), textClass)
 	read := func(ctx context.Context, e *bobbin.Env, s bobbin.Split, yield func(key, value datum) bool) error {
 		file, err := e.Open(ctx, s.Path)
 		if err != nil {

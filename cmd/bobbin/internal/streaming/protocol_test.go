@@ -52,3 +52,11 @@ func FuzzWritables(f *testing.F) {
 		}
 	})
 }
+
+func TestMapperGetsEachLineAndEachIsCounted(t *testing.T) {
+	in := files{"in": strings.Repeat("one\n\ntwo\nthree\r\nfour\r", 5000) + "last"}
+	want := strings.Repeat("one\t\n\t\ntwo\t\nthree\t\nfour\t\n", 5000) + "last\t\n"
+	run(t, 0, in, "-mapper", "cat", "-numReduceTasks", "0").says("Map input records=25001").wrote(files{"part-00000": want})
+	run(t, 0, files{"in": "a\nb\nc\n"}, "-Dstream.map.input.ignoreKey=false", "-mapper", "cat", "-numReduceTasks", "0").
+		wrote(files{"part-00000": "0\ta\n2\tb\n4\tc\n"})
+}
