@@ -1,14 +1,17 @@
 // Package merger joins sorted segments into one sorted stream.
 //
-// It is a loser tree whose nodes hold each key's word (see record.Order.Word), so most matches are
-// decided without a look at the keys. Of equal keys, the one from the earlier segment comes first.
+// It is a loser tree whose nodes hold a word for each key, so most matches are decided without a look at the keys.
+// For a string that is its code (see code.go), and for other keys it is record.Order.Word. Of equal keys, the one from
+// the earlier segment comes first.
 package merger
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/ifile"
 	"github.com/bobbin-mr/bobbin/internal/job/record"
+	"github.com/bobbin-mr/bobbin/task/internal/prefetch"
 )
 
 const (
@@ -16,7 +19,12 @@ const (
 	exhausted = math.MaxUint64
 	// reportEvery is the number of bytes between calls of the progress function.
 	reportEvery = 256 << 10
+	// followedStreams is about how many segments the processor reads ahead in by itself.
+	followedStreams = 12
 )
+
+// ahead is what to prefetch beyond a segment's key: the next two cache lines.
+var ahead = [...]uint32{64, 128}
 
 type player struct {
 	word    uint64
@@ -26,13 +34,14 @@ type player struct {
 // A Merger is a record.Stream.
 type Merger struct {
 	order    record.Order
-	compare  func(a, b []byte) int
+	strings  bool            // The keys are ordered as strings of bytes, so they have codes.
 	segments []*ifile.Reader // A segment is nil once it is exhausted.
 	// tree[0] is the winner and tree[i] the loser of the match at node i. Segment s enters at
 	// node (s+len(tree))/2.
 	tree       []player
 	started    bool
 	longValue  []byte
+	previous   []byte // This keeps a key while its segment's buffer is refilled.
 	unreported int
 	progress   func(bytes int)
 	err        error
@@ -42,7 +51,7 @@ type Merger struct {
 func New(order record.Order, segments []*ifile.Reader, progress func(bytes int)) *Merger {
 	return &Merger{
 		order:    order,
-		compare:  order.Comparer(),
+		strings:  order.Layout != record.Custom && order.Layout != record.Signed,
 		segments: segments,
 		tree:     make([]player, len(segments)),
 		progress: progress,
@@ -105,31 +114,64 @@ func (m *Merger) replaceWinner() {
 	r := m.segments[winner.segment]
 	previous := r.Key
 	if !r.NextBuffered() {
-		m.playUp(m.advance(winner.segment))
-	} else if word := m.order.Word(r.Key); word != winner.word || string(r.Key) != string(previous) {
-		m.playUp(player{word, winner.segment})
+		previous = m.keep(previous)
+		if !m.advance(winner.segment) {
+			m.playUp(player{exhausted, winner.segment})
+			return
+		}
+	}
+	if len(m.tree) > followedStreams {
+		prefetch.Each(unsafe.Pointer(unsafe.SliceData(r.Key)), ahead[:])
+	}
+	switch {
+	case repeats(r.Key, previous):
+	case m.strings:
+		code, _ := compare(m.order.Body(r.Key), m.order.Body(previous), 0)
+		m.playUp(player{code, winner.segment})
+	default:
+		m.playUp(player{m.order.Word(r.Key), winner.segment})
 	}
 }
 
-func (m *Merger) advance(segment int) player {
+// repeats looks at the last byte first, which spares most keys that differ a call.
+func repeats(key, previous []byte) bool {
+	n := len(key)
+	return n == len(previous) && (n == 0 || key[n-1] == previous[n-1] && string(key) == string(previous))
+}
+
+// keep copies a key. The copy is shared by all segments, so a merge needs room for one more key and no more.
+func (m *Merger) keep(key []byte) []byte {
+	m.previous = append(m.previous[:0], key...)
+	return m.previous
+}
+
+func (m *Merger) advance(segment int) bool {
 	r := m.segments[segment]
 	if r.Next() {
-		return player{m.order.Word(r.Key), segment}
+		return true
 	}
 	if m.err == nil {
 		m.err = r.Err()
 	}
 	m.segments[segment] = nil
-	return player{exhausted, segment}
+	return false
 }
 
 // play fills the tree below a node and returns the winner there.
 func (m *Merger) play(node int) player {
-	if node >= len(m.tree) {
-		return m.advance(node - len(m.tree))
+	if segment := node - len(m.tree); segment >= 0 {
+		switch {
+		case !m.advance(segment):
+			return player{exhausted, segment}
+		case m.strings:
+			return player{codeAt(0, m.order.Word(m.segments[segment].Key)), segment}
+		}
+		return player{m.order.Word(m.segments[segment].Key), segment}
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
-	if loser.word < winner.word || loser.word == winner.word && m.winsTie(loser, winner) {
+	if loser.word == winner.word {
+		winner, loser = m.breakTie(winner, loser)
+	} else if loser.word < winner.word {
 		winner, loser = loser, winner
 	}
 	m.tree[node] = loser
@@ -141,12 +183,13 @@ func (m *Merger) playUp(p player) {
 	tree := m.tree
 	for node := uint(p.segment+len(tree)) / 2; node > 0; node /= 2 {
 		rival := tree[node]
+		if rival.word == p.word {
+			p, tree[node] = m.breakTie(p, rival)
+			continue
+		}
 		// The outcome is a coin toss, so a mask does the swap where a branch would be mispredicted.
 		var swap uint64
 		if rival.word < p.word {
-			swap = math.MaxUint64
-		}
-		if rival.word == p.word && m.winsTie(rival, p) {
 			swap = math.MaxUint64
 		}
 		words, segments := (rival.word^p.word)&swap, (rival.segment^p.segment)&int(swap)
@@ -156,18 +199,29 @@ func (m *Merger) playUp(p player) {
 	tree[0] = p
 }
 
-// winsTie reports whether a comes before b, which has the same word.
-func (m *Merger) winsTie(a, b player) bool {
+// breakTie plays a match between two that have the same word.
+func (m *Merger) breakTie(a, b player) (winner, loser player) {
+	a.segment, b.segment = min(a.segment, b.segment), max(a.segment, b.segment)
+	if m.strings && isWhole(a.word) {
+		return a, player{same, b.segment}
+	}
 	ra, rb := m.segments[a.segment], m.segments[b.segment]
-	if ra == nil || rb == nil {
-		return ra != nil
-	}
-	if !m.order.Decides(a.word) {
-		if c := m.compare(ra.Key, rb.Key); c != 0 {
-			return c < 0
+	switch {
+	case ra == nil:
+		return b, a
+	case rb == nil:
+	case m.strings && repeats(ra.Key, rb.Key):
+		b.word = same
+	case m.strings:
+		code, before := compare(m.order.Body(rb.Key), m.order.Body(ra.Key), columnAfter(a.word))
+		if before {
+			return b, player{code, a.segment}
 		}
+		b.word = code
+	case m.order.Layout == record.Custom && m.order.Compare(ra.Key, rb.Key) > 0:
+		return b, a
 	}
-	return a.segment < b.segment
+	return a, b
 }
 
 // Empty reports whether there is no segment to read.
