@@ -20,7 +20,8 @@ const (
 	// maxOverhead bounds what a record takes besides its key and value, the entries' alignment included.
 	maxOverhead = partitionSize + ifile.MaxHeaderSize + sortSpace + entrySize
 	// lookahead is how many records are fetched from memory early when they are read out of order.
-	lookahead = 16
+	lookahead     = 16
+	farthestReach = 1<<16 - 1
 )
 
 // A batch is the records of one spill, in the order of their arrival. Each is its partition and then
@@ -34,11 +35,25 @@ type batch struct {
 
 // An entry stands for a record while it is sorted.
 type entry struct {
-	word     uint64
-	at, size uint32 // These locate the IFile record within the batch's data.
+	word uint64
+	// place holds at, reach and bucket, from its low bits up. Apart, the compiler would move them one by one.
+	place uint64
 }
 
-func (e entry) prefetch(data []byte) { prefetch.Span(unsafe.Pointer(&data[e.at]), uintptr(e.size-1)) }
+// at is where the IFile record starts in the batch's data.
+func (e entry) at() uint32 { return uint32(e.place) }
+
+// reach is how much further the record's last byte lies, unless it is farthestReach.
+func (e entry) reach() int { return int(uint16(e.place >> 32)) }
+
+// bucket is for the use of one pass of the sort.
+func (e entry) bucket() uint64 { return e.place >> 48 }
+
+func (e entry) inBucket(b uint64) entry { return entry{e.word, e.place&(1<<48-1) | b<<48} }
+
+func (e entry) prefetch(data []byte) {
+	prefetch.Span(unsafe.Pointer(&data[e.at()]), uintptr(e.reach()))
+}
 
 func newBatch(space []byte, partitions int) batch {
 	return batch{data: space[:0], counts: make([]uint32, partitions)}
@@ -83,16 +98,14 @@ func (b *batch) write(store *runs.Store, name string) (runs.Run, error) {
 	entries, scratch := space[:b.records], space[b.records:]
 	order := store.Shuffle.Order
 	b.index(&order, entries)
-	keys := keySorter{data: b.data, order: &order}
-	sorted := &cursor{data: b.data, progress: store.Moved}
+	sorted := &cursor{keySorter: keySorter{data: b.data, order: &order, scratch: scratch}, progress: store.Moved}
 	combine := store.Combiner()
 	return store.Write(name, int64(len(b.data)), len(b.counts), func(p int, w *ifile.Writer) error {
-		sorted.rest, entries = entries[:b.counts[p]], entries[b.counts[p]:]
-		if len(sorted.rest) == 0 {
+		if b.counts[p] == 0 {
 			return nil
 		}
-		keys.sort(sorted.rest, scratch)
-		if sorted.ready = nil; store.Combines() {
+		sorted.start(slices.Clip(entries[:b.counts[p]]))
+		if entries = entries[b.counts[p]:]; store.Combines() {
 			return combine(w, sorted)
 		}
 		return sorted.copyTo(w)
@@ -107,57 +120,9 @@ func (b *batch) index(order *record.Order, entries []entry) {
 		partition := binary.LittleEndian.Uint32(b.data[at:])
 		at += partitionSize
 		keyStart, keyEnd, size := ifile.ParseHeader(b.data[at:])
-		entries[next[partition]] = entry{order.Word(b.data[at+keyStart : at+keyEnd]), uint32(at), uint32(size)}
+		place := uint64(at) | uint64(min(size-1, farthestReach))<<32
+		entries[next[partition]] = entry{order.Word(b.data[at+keyStart : at+keyEnd]), place}
 		next[partition]++
 		at += size
 	}
-}
-
-// A cursor is the record.Stream of sorted entries.
-type cursor struct {
-	data        []byte
-	ready, rest []entry
-	unreported  int
-	progress    func(bytes int)
-}
-
-// refill moves some entries to ready, and returns false if there are none.
-func (c *cursor) refill() bool {
-	n := min(len(c.rest), lookahead)
-	c.ready, c.rest = c.rest[:n], c.rest[n:]
-	size := 0
-	for _, e := range c.ready {
-		size += int(e.size) + partitionSize
-	}
-	for _, e := range c.rest[:min(len(c.rest), lookahead)] {
-		e.prefetch(c.data)
-	}
-	if c.unreported += size; c.unreported >= 64<<10 {
-		c.progress(c.unreported)
-		c.unreported = 0
-	}
-	return n > 0
-}
-
-func (c *cursor) Next() (key, value []byte, ok bool) {
-	if len(c.ready) == 0 && !c.refill() {
-		return nil, nil, false
-	}
-	b := c.data[c.ready[0].at:]
-	c.ready = c.ready[1:]
-	keyStart, keyEnd, end := ifile.ParseHeader(b)
-	return b[keyStart:keyEnd:keyEnd], b[keyEnd:end:end], true
-}
-
-func (c *cursor) Err() error { return nil }
-
-func (c *cursor) copyTo(w *ifile.Writer) error {
-	for c.refill() {
-		for _, e := range c.ready {
-			if err := w.AppendEncoded(c.data[e.at : e.at+e.size]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

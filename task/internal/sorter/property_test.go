@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/bobbin-mr/bobbin/internal/hadoop/compress"
@@ -96,5 +97,27 @@ func TestResultsDoNotDependOnTuning(t *testing.T) {
 			}
 			checkBy(t, feed, o, records, newFold)
 		})
+	}
+}
+
+// There are enough records here for a sample to be taken, of the first words and of later ones.
+func TestSkewedKeysAreSortedStably(t *testing.T) {
+	for seed := range uint64(12) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		o := options(t, 1, 16<<20)
+		o.Shuffle.Order = randomOrder(r)
+		keys := slices.Concat(randomKeys(r, o.Shuffle.Order.Layout), randomKeys(r, o.Shuffle.Order.Layout))
+		if o.Shuffle.Order.Layout == record.Signed {
+			keys = [][]byte{rt.Long(1<<63 - 1), rt.Long(-1 << 63)}
+			for range 5000 {
+				keys = append(keys, rt.Long(r.Int()>>r.IntN(64)))
+			}
+		}
+		records := make([]rt.Record, 4*sampledFrom)
+		for i := range records {
+			records[i] = rt.Record{Key: keys[r.IntN(1+r.IntN(1+r.IntN(len(keys))))], Value: rt.Long(i)}
+		}
+		records[0].Value = make([]byte, farthestReach)
+		check(t, o, records, nil)
 	}
 }

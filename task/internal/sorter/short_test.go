@@ -30,3 +30,17 @@ func TestShortRecordsAreCountedAsOthersAre(t *testing.T) {
 		}
 	}
 }
+
+func TestLongKeysOfAnySizeAreFoldedInTheTable(t *testing.T) {
+	o := options(t, 2, 4<<20)
+	o.Shuffle.NewFold, o.Shuffle.Plain = rt.NewSum, plainSum(24)
+	sizes := []int{shortKey + 1, 17, 100, 4000, len(new(longQueue).bytes()) - 24, 20_000}
+	var records []rt.Record
+	for i := range 50 * len(sizes) {
+		records = append(records, rt.Record{Key: make([]byte, sizes[i%len(sizes)]), Value: rt.Long(i)})
+	}
+	checkBy(t, shortIn(512), o, records, rt.NewSum)
+	if got := o.Counters.Get(counters.SpilledRecords); got != int64(len(sizes)) {
+		t.Errorf("%d records were written for %d keys", got, len(sizes))
+	}
+}
