@@ -180,9 +180,7 @@ func reduceStream[K, V, KO, VO any](
 	err := r(t, v.allGroups, emit)
 	v.publish()
 	if v.hotKey != nil {
-		const longest = 80
-		text := s.keys.text(nil, s.keys.mustDecode(v.hotKey))
-		t.attempt.HotKey, t.attempt.HotRecords = string(text[:min(len(text), longest)]), v.hotRecords
+		t.NoteGroup(string(s.keys.text(nil, s.keys.mustDecode(v.hotKey))), v.hotRecords)
 	}
 	return err
 }

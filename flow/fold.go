@@ -14,7 +14,18 @@ import (
 // can be a map or a slice that grows.
 func Fold[K, T, A any](k Keyed[K, T], lift func(T) A, merge func(a, b A) A) Rows[Pair[K, A]] {
 	s := newStep("Fold")
-	return Rows[Pair[K, A]]{fold[K](s, k.unsorted(s), lift, merge)}
+	return Rows[Pair[K, A]]{fold[K](s, k.unsorted(s), folder[T, A]{lift: lift, merge: merge})}
+}
+
+// Aggregate is [Fold] for a value that starts as zero, and that add changes in place for each row.
+// It is the quicker way to keep a struct of several sums.
+func Aggregate[K, T, A any](k Keyed[K, T], add func(*A, T), merge func(a, b A) A) Rows[Pair[K, A]] {
+	s := newStep("Aggregate")
+	lift := func(in T) (value A) {
+		add(&value, in)
+		return value
+	}
+	return Rows[Pair[K, A]]{fold[K](s, k.unsorted(s), folder[T, A]{lift: lift, merge: merge, add: add})}
 }
 
 type number interface {
@@ -24,7 +35,7 @@ type number interface {
 // Sum adds up a number for each key. If a sum of integers does not fit their type, the job fails.
 func Sum[K, T any, N number](k Keyed[K, T], amount func(T) N) Rows[Pair[K, N]] {
 	s := newStep("Sum")
-	return Rows[Pair[K, N]]{fold[K](s, k.unsorted(s), amount, add[N])}
+	return Rows[Pair[K, N]]{fold[K](s, k.unsorted(s), folder[T, N]{lift: amount, merge: add[N]})}
 }
 
 func add[N number](a, b N) N {
@@ -38,7 +49,8 @@ func add[N number](a, b N) N {
 // Count counts the rows of each key.
 func Count[K, T any](k Keyed[K, T]) Rows[Pair[K, int64]] {
 	s := newStep("Count")
-	return Rows[Pair[K, int64]]{fold[K](s, k.unsorted(s), func(T) int64 { return 1 }, bobbin.Add[int64])}
+	count := folder[struct{}, int64]{add: func(n *int64, _ struct{}) { *n++ }, merge: bobbin.Add[int64]} // It reads no row.
+	return Rows[Pair[K, int64]]{fold[K](s, k.unsorted(s), count)}
 }
 
 // Total is a [Fold] of all the rows. It gives one row, or none if there were none.
@@ -48,7 +60,7 @@ func Total[T, A any](r Rows[T], lift func(T) A, merge func(a, b A) A) Rows[A] {
 }
 
 func total[T, A any](s *step, n *node, lift func(T) A, merge func(a, b A) A) *node {
-	totals := fold[struct{}](s, byNothing(s, n), lift, merge)
+	totals := fold[struct{}](s, byNothing(s, n), folder[T, A]{lift: lift, merge: merge})
 	totals.rowType, totals.size = reflect.TypeFor[A](), sized(1) // A pair with an empty key starts with its value.
 	return totals
 }
@@ -83,14 +95,10 @@ func (r Rows[T]) Distinct() Rows[T] {
 	if by.codec.Lossy {
 		return Rows[T]{by.top(s, 1, nil)}
 	}
-	return Rows[T]{by.shuffled(s, by.rowType, by.size.folded(), func(to *shuffle) {
-		by.end(s, to, func(t *task, rows producer) {
-			by.distinctKeys(t, s, rows, func(key []byte, _ bool) { t.emit(key, nil) })
-		})
-	}, func(_ *task, groups groups, out *gatherer) {
-		for key := range groups {
-			cell{codec: by.codec}.give(out, key)
-		}
+	return Rows[T]{by.hashed(s, by.rowType, func(t *task, rows producer, p *packer) {
+		by.distinctKeys(t, s, rows, func(key []byte, _ bool) { p.add(key, nil) })
+	}, func(t *task, groups groups, out *gatherer) {
+		t.eachKey(groups, func(key []byte, _ *keyValues) { cell{codec: by.codec}.give(out, key) })
 	})}
 }
 
@@ -111,90 +119,39 @@ func (k keyed) distinctKeys(t *task, s *step, rows producer, emit func(key []byt
 	})
 }
 
-func fold[K, T, A any](s *step, by keyed, lift func(T) A, merge func(a, b A) A) *node {
-	codec := newCodec(by.job, s, reflect.TypeFor[A](), rowcodec.Row)
-	write := func(to *shuffle) {
-		by.end(s, to, func(t *task, rows producer) { foldRows(t, s, by, codec, rows, lift, merge) })
-	}
-	d := s.onKey(by.keyType)
-	return by.shuffled(s, reflect.TypeFor[Pair[K, A]](), by.size.folded(), write, func(t *task, groups groups, out *gatherer) {
+// A folder is how rows of type T become one value of type A.
+type folder[T, A any] struct {
+	lift  func(T) A
+	merge func(a, b A) A
+	add   func(*A, T) // If this is set, it can take the place of both on a value that holds no pointers.
+}
+
+func (f folder[T, A]) node(s *step, by keyed, pairType reflect.Type, valueOffset uintptr) *node {
+	codec, d := newCodec(by.job, s, reflect.TypeFor[A](), rowcodec.Row), s.onKey(by.keyType)
+	return by.hashed(s, pairType, func(t *task, rows producer, p *packer) {
+		table := &foldTable[T, A]{folder: f, task: t, codec: codec, keys: newKeySet(t.Memory()), out: p}
+		table.doing = s.onRow(by.rowType)
+		by.each(t, table.doing, rows, table.addAll)
+		table.flush()
+	}, func(t *task, groups groups, out *gatherer) {
 		var part A
-		groups(func(key []byte, values *values) bool {
-			pair := (*Pair[K, A])(out.room())
-			by.codec.Decode(key, row(&pair.Key))
-			t.beginOne(d, row(&pair.Key))
-			value, _ := values.Next()
-			codec.Decode(value, row(&pair.Value))
-			for value, ok := values.Next(); ok; value, ok = values.Next() {
+		t.eachKey(groups, func(key []byte, values *keyValues) {
+			pair := out.room()
+			by.codec.Decode(key, pair)
+			t.beginOne(d, pair)
+			total := (*A)(unsafe.Add(pair, valueOffset))
+			value, _ := values.next()
+			codec.Decode(value, row(total))
+			for value, ok := values.next(); ok; value, ok = values.next() {
 				codec.Decode(value, row(&part))
-				pair.Value = merge(pair.Value, part)
+				*total = f.merge(*total, part)
 			}
 			out.add(noOffset)
-			return true
 		})
 	})
 }
 
-// foldRows folds a task's own rows for as long as memory lasts, and writes the results to the shuffle.
-func foldRows[T, A any](t *task, s *step, by keyed, codec *rowcodec.Codec, rows producer, lift func(T) A, merge func(a, b A) A) {
-	var (
-		set        = newKeySet(t.Memory())
-		values     []A
-		lifted     = make([]A, mostRows)
-		key, value []byte
-		d          = s.onRow(by.rowType)
-		size       = int(unsafe.Sizeof(lifted[0]))
-		grown      growth
-	)
-	measure := func(number int32) int {
-		if int(number) >= len(values) {
-			return 0
-		}
-		value = codec.Append(value[:0], row(&values[number]))
-		return len(value)
-	}
-	flush := func() {
-		t.begin(d, nil)
-		for i := range values {
-			key, value = set.appendKey(key[:0], i), codec.Append(value[:0], row(&values[i]))
-			t.emit(key, value)
-		}
-		clear(values)
-		values, codec.Allocated, grown.bytes = values[:0], 0, 0
-		set.clear()
-	}
-	by.each(t, d, rows, func(in batch, keys *keyBatch) {
-		numbers := set.add(keys)
-		if len(set.slots) > cachedSlots && len(values) > 0 && size > 0 {
-			for _, number := range numbers {
-				set.touched += uint64(*(*byte)(row(&values[min(int(number), len(values)-1)])))
-			}
-		}
-		for i := range in {
-			t.i = i
-			if lifted[i] = lift(*(*T)(in[i].row)); !codec.Plain {
-				// The copy shares nothing with the row, so merge may change it, and its size is counted.
-				value = codec.Append(value[:0], row(&lifted[i]))
-				codec.Decode(value, row(&lifted[i]))
-			}
-		}
-		if !codec.Plain {
-			grown.before(numbers, measure)
-		}
-		all := values
-		for i, number := range numbers {
-			if t.i = i; int(number) < len(all) {
-				all[number] = merge(all[number], lifted[i])
-			} else {
-				all = append(all, lifted[i])
-			}
-		}
-		if values = all; !codec.Plain {
-			grown.after(numbers, measure)
-		}
-		if set.isFull(len(values)*size + max(codec.Allocated, grown.bytes)) {
-			flush()
-		}
-	})
-	flush()
+func fold[K, T, A any](s *step, by keyed, f folder[T, A]) *node {
+	var pair Pair[K, A]
+	return f.node(s, by, reflect.TypeOf(pair), unsafe.Offsetof(pair.Value))
 }

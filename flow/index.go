@@ -24,34 +24,65 @@ const (
 	chunkSize = 1 << chunkBits
 )
 
-// newIndex takes records in the order of their keys, from which it cuts so many bytes at the end.
-func newIndex(t *bobbin.Task, records iter.Seq2[[]byte, []byte], suffix int) (*index, error) {
-	x := &index{}
-	var last []byte
-	keys := 0
+// An indexer makes an index of records whose equal keys come together.
+type indexer struct {
+	index
+	task *bobbin.Task
+	last []byte
+	keys int
+}
+
+// indexSorted loads a broadcast of single records.
+func indexSorted(t *bobbin.Task, records iter.Seq2[[]byte, []byte]) (*index, error) {
+	x := &indexer{task: t}
 	for key, value := range records {
-		key = key[:len(key)-suffix]
-		size, n := len(key)+len(value)+2*binary.MaxVarintLen32, len(x.chunks)
-		if n == 0 || len(x.chunks[n-1])+size > chunkSize {
-			if n == 1<<(32-chunkBits)-1 {
-				return nil, errHugeTable
-			}
-			x.chunks, n = append(x.chunks, make([]byte, 0, max(size, min(chunkSize, size<<12)))), n+1
-		}
-		chunk := x.chunks[n-1]
-		if keys > 0 && string(key) == string(last) {
-			chunk = append(chunk, 0)
-		} else {
-			chunk = append(binary.AppendUvarint(chunk, uint64(len(key)+1)), key...)
-			last, keys = chunk[len(chunk)-len(key):], keys+1
-		}
-		x.chunks[n-1] = append(binary.AppendUvarint(chunk, uint64(len(value))), value...)
+		x.add(key, value)
 	}
-	x.slots, x.filter = make([]uint32, 2*keys+1), make([]uint64, keys/4+1)
+	return x.finish(), nil
+}
+
+// indexPacked loads a broadcast that a packer has written.
+func indexPacked(t *bobbin.Task, blocks iter.Seq2[[]byte, []byte]) (*index, error) {
+	x, held, current := &indexer{task: t}, newBucket(t), uint16(0)
+	addAll := func(key []byte, values *keyValues) {
+		for value, ok := values.next(); ok; value, ok = values.next() {
+			x.add(key, value)
+		}
+	}
+	for key, block := range blocks {
+		if bucket, _ := cutBlockKey(key); bucket != current {
+			held.drain(addAll)
+			current = bucket
+		}
+		held.add(block)
+	}
+	held.drain(addAll)
+	return x.finish(), nil
+}
+
+func (x *indexer) add(key, value []byte) {
+	size, n := len(key)+len(value)+2*binary.MaxVarintLen32, len(x.chunks)
+	if n == 0 || len(x.chunks[n-1])+size > chunkSize {
+		if n == 1<<(32-chunkBits)-1 {
+			x.task.Abort(errHugeTable)
+		}
+		x.chunks, n = append(x.chunks, make([]byte, 0, max(size, min(chunkSize, size<<12)))), n+1
+	}
+	chunk := x.chunks[n-1]
+	if x.keys > 0 && string(key) == string(x.last) {
+		chunk = append(chunk, 0)
+	} else {
+		chunk = append(binary.AppendUvarint(chunk, uint64(len(key)+1)), key...)
+		x.last, x.keys = chunk[len(chunk)-len(key):], x.keys+1
+	}
+	x.chunks[n-1] = append(binary.AppendUvarint(chunk, uint64(len(value))), value...)
+}
+
+func (x *indexer) finish() *index {
+	x.slots, x.filter = make([]uint32, 2*x.keys+1), make([]uint64, x.keys/4+1)
 	var (
 		hashes []uint64
 		places []uint32
-		padded = make([]byte, 0, mostPacked+1)
 	)
 	for i, chunk := range x.chunks {
 		hashes, places = hashes[:0], places[:0]
@@ -61,17 +92,14 @@ func newIndex(t *bobbin.Task, records iter.Seq2[[]byte, []byte], suffix int) (*i
 			if key, _, rest = cutEntry(rest); key == nil {
 				continue
 			}
-			if cap(key) <= mostPacked {
-				key = append(padded, key...)
-			}
 			hashes, places = append(hashes, pack(key).hash()), append(places, place)
 		}
 		for n, hash := range hashes {
 			x.insert(hash, places[n])
 		}
-		t.Progress()
+		x.task.Progress()
 	}
-	return x, nil
+	return new(x.index)
 }
 
 // cutEntry returns a nil key if it is the same as that of the entry before.
@@ -82,14 +110,6 @@ func cutEntry(data []byte) (key, value, rest []byte) {
 	}
 	n, data = cutLength(data)
 	return key, data[:n], data[n:]
-}
-
-func cutLength(data []byte) (int, []byte) {
-	if data[0] < 0x80 {
-		return int(data[0]), data[1:]
-	}
-	n, size := binary.Uvarint(data)
-	return int(n), data[size:]
 }
 
 // scale maps a hash to a number below n.

@@ -1,7 +1,7 @@
 package flow
 
 import (
-	"iter"
+	"math/bits"
 	"reflect"
 
 	"github.com/bobbin-mr/bobbin"
@@ -10,7 +10,7 @@ import (
 // Join gives what f makes of each pair of rows with equal keys.
 //
 // The side that looks smaller is made first. If it turns out small, it is broadcast, and the other side is never
-// shuffled. Otherwise both are sorted and merged, and the rows of a hot key are shared among several reducers.
+// shuffled. Otherwise both are shuffled, and the rows of a hot key are shared among several reducers.
 func Join[K, L, R, U any](left Keyed[K, L], right Keyed[K, R], f func(L, R) U) Rows[U] {
 	s := newStep("Join")
 	j := join{step: s, probe: left.unsorted(s), build: right.unsorted(s), rowType: reflect.TypeFor[U]()}
@@ -76,12 +76,10 @@ type join struct {
 	onProbe, onBuild *doing
 }
 
-// A tag ends the key of each record in a join's shuffle, so that a key's build rows come just before its probe rows.
+// A bucket's build side comes just before its probe side.
 const (
-	buildTag = iota
-	probeTag
-	nullBuildTag
-	nullProbeTag
+	buildSide = iota
+	probeSide
 )
 
 func (j *join) node(size estimate) *node {
@@ -92,7 +90,7 @@ func (j *join) node(size estimate) *node {
 	var n *node
 	if j.keepsBuild {
 		n = j.probe.shuffled(j.step, j.rowType, size, func(to *shuffle) {
-			to.Partition = partitionUntagged
+			to.Partition = partitionOfBlock
 			j.build.end(j.step, to, j.writeBuild)
 			j.probe.end(j.step, to, func(t *task, rows producer) { j.writeProbe(t, rows, t.emit) })
 		}, j.merge)
@@ -103,16 +101,12 @@ func (j *join) node(size estimate) *node {
 	return n
 }
 
-func partitionUntagged(key []byte, n int) int { return partitionOf(key[:len(key)-1], n) }
-
 // addStages gives the sink both ways of joining. The job picks one for each probing stage, once it has the build side.
 func (j *join) addStages(to sink) {
 	both := bobbin.NewJoin(j.probe.job, raw, raw)
-	both.Shuffle.Partition, both.CompactBuild = partitionUntagged, true
+	both.Shuffle.Partition, both.CompactBuild = partitionOfBlock, true
 	both.DivideProbe, both.DivideBuild = true, j.pair != nil && !j.keepsProbe
-	load := bobbin.Load(both.Build, func(t *bobbin.Task, records iter.Seq2[[]byte, []byte]) (*index, error) {
-		return newIndex(t, records, 1)
-	})
+	load := bobbin.Load(both.Build, indexPacked)
 	j.build.end(j.step, both.Build, j.writeBuild)
 
 	probing := to.after(j.step, func(t *task, rows producer, next func(batch)) { j.lookUp(t, load(t.Task), rows, next) })
@@ -130,45 +124,53 @@ func (j *join) addStages(to sink) {
 }
 
 func (j *join) writeBuild(t *task, rows producer) {
-	if j.pair != nil {
-		j.build.writeTagged(t, rows, t.emit, side{rows: j.builds, doing: j.onBuild, tag: buildTag, keepsNull: j.keepsBuild})
-		return
-	}
-	var tagged []byte
-	j.build.distinctKeys(t, j.step, rows, func(key []byte, null bool) {
-		if tagged = append(append(tagged[:0], key...), buildTag); !null {
-			t.emit(tagged, nil)
+	t.pack(t.emit, buildSide, func(p *packer) {
+		if j.pair != nil {
+			j.build.writeSide(p, rows, side{rows: j.builds, doing: j.onBuild, keepsNull: j.keepsBuild})
+			return
 		}
+		j.build.distinctKeys(t, j.step, rows, func(key []byte, null bool) {
+			if !null {
+				p.add(key, nil)
+			}
+		})
 	})
 }
 
 func (j *join) writeProbe(t *task, rows producer, emit func(key, value []byte)) {
-	j.probe.writeTagged(t, rows, emit, side{rows: j.probes, doing: j.onProbe, tag: probeTag, keepsNull: j.keepsProbe})
+	t.pack(emit, probeSide, func(p *packer) {
+		j.probe.writeSide(p, rows, side{rows: j.probes, doing: j.onProbe, keepsNull: j.keepsProbe})
+	})
 }
 
 type side struct {
 	rows      cell
 	doing     *doing
-	tag       byte
 	keepsNull bool
 }
 
-func (k keyed) writeTagged(t *task, rows producer, emit func(key, value []byte), s side) {
+// writeSide spreads the rows with a NULL key over all buckets, since it is often the hottest key. They must match nothing.
+// So the probe side's lose their key, and no key that can be NULL is ever empty.
+func (k keyed) writeSide(p *packer, rows producer, s side) {
 	var (
-		key, value []byte
+		t, isProbe = p.task, p.key[2] == probeSide
+		value      []byte
 		nulls      uint16
 	)
 	k.each(t, s.doing, rows, func(in batch, keys *keyBatch) {
 		for i := range in {
-			if t.i = i; !keys.null[i] {
-				key = append(append(key[:0], keys.key(i)...), s.tag)
-			} else if nulls++; s.keepsNull { // NULL is often the hottest key, and its rows need not meet.
-				key = append(key[:0], byte(nulls>>8), byte(nulls), s.tag+nullBuildTag)
-			} else {
+			if t.i = i; keys.null[i] && !s.keepsNull {
 				continue
 			}
-			value = s.rows.codec.Append(value[:0], in[i].row)
-			emit(key, value)
+			key := keys.key(i)
+			if value = s.rows.codec.Append(value[:0], in[i].row); !keys.null[i] {
+				p.add(key, value)
+				continue
+			}
+			if nulls++; isProbe {
+				key = nil
+			}
+			p.addTo(bits.Reverse16(nulls)>>(16-bucketBits), key, value)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"errors"
-	"iter"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -83,6 +82,18 @@ func (k keyed) each(t *task, d *doing, rows producer, f func(in batch, keys *key
 	})
 }
 
+// writeRows passes on each row and its key, encoded.
+func (k keyed) writeRows(t *task, s *step, codec *rowcodec.Codec, rows producer, emit func(key, value []byte)) {
+	var value []byte
+	k.each(t, s.onRow(k.rowType), rows, func(in batch, keys *keyBatch) {
+		for i := range in {
+			t.i = i
+			value = codec.Append(value[:0], in[i].row)
+			emit(keys.key(i), value)
+		}
+	})
+}
+
 func byRow(s *step, n *node) keyed { return byStart(s, n, n.rowType) }
 
 func byNothing(s *step, n *node) keyed { return byStart(s, n, reflect.TypeFor[struct{}]()) }
@@ -106,39 +117,4 @@ func (k Keyed[K, T]) unsorted(s *step) keyed {
 func (k Keyed[K, T]) Sorted(first Order[T], others ...Order[T]) Keyed[K, T] {
 	k.keyed.orders = slices.Concat(k.sorted().orders, bind(k.keyed.job, append([]Order[T]{first}, others...)))
 	return k
-}
-
-// Groups calls f once for each key. f may range over the key's rows once, and they need not fit in memory.
-// They come in no particular order unless [Keyed.Sorted] has set one. If a [Fold] will do, it is much faster.
-func Groups[K, T, U any](k Keyed[K, T], f func(key K, rows iter.Seq[T], emit func(U))) Rows[U] {
-	s, by := newStep("Groups"), k.sorted()
-	layout, d := by.newLayout(s, by.orders != nil), s.onKey(by.keyType)
-	write := func(to *shuffle) {
-		layout.configure(to)
-		by.end(s, to, layout.write)
-	}
-	return Rows[U]{by.shuffled(s, reflect.TypeFor[U](), by.size.folded(), write, func(t *task, groups groups, out *gatherer) {
-		var (
-			key    K
-			values *values
-		)
-		rows := func(yield func(T) bool) {
-			group := values
-			if values = nil; group == nil {
-				t.Abort(errRangedTwice)
-			}
-			t.unfinished++
-			for value, ok := group.Next(); ok && yield(*(*T)(layout.rows.load(layout.rowOf(group, value)))); {
-				value, ok = group.Next()
-			}
-			t.unfinished--
-		}
-		emit := emitter[U](out)
-		for encoded, group := range groups {
-			by.codec.Decode(encoded, row(&key))
-			t.beginOne(d, row(&key))
-			values = group
-			f(key, rows, emit)
-		}
-	})}
 }

@@ -80,11 +80,15 @@ var masks = func() (masks [mostPacked + 1]packedKey) {
 	return masks
 }()
 
-// pack reads a word at a time, so the key's capacity must be more than mostPacked.
+// pack reads a word at a time, and is quickest if the key's capacity is more than mostPacked.
 func pack(key []byte) packedKey {
 	n := len(key)
 	if n > mostPacked {
 		return packedKey{maphash.Bytes(longSeed, key), longMark}
+	}
+	if cap(key) <= mostPacked {
+		var padded [mostPacked + 1]byte
+		key = append(padded[:0], key...)
 	}
 	key = key[:mostPacked+1]
 	low, high := binary.LittleEndian.Uint64(key), binary.LittleEndian.Uint64(key[8:])

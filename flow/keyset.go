@@ -17,6 +17,7 @@ type keySet struct {
 const (
 	numberBits  = 24
 	numberMask  = 1<<numberBits - 1
+	mostKeys    = numberMask / 2 // This leaves room for the keys of one more batch or block.
 	firstSlots  = 256
 	cachedSlots = 1 << 14
 )
@@ -36,26 +37,56 @@ func (s *keySet) add(b *keyBatch) []int32 {
 	if len(s.slots) > cachedSlots && len(s.keys) > 0 {
 		s.touch(b.hashes[:b.count])
 	}
-	slots := s.slots
+	slots, mask := s.slots, len(s.slots)-1
 	for i, hash := range b.hashes[:b.count] {
-		k, mark := b.packed[i], markOf(hash)
-		for at := s.home(hash); ; at = (at + 1) & (len(slots) - 1) {
-			if slots[at] == 0 {
-				s.numbers[i] = int32(len(s.keys))
-				s.keep(k, b.key(i))
-				slots[at] = mark | uint32(len(s.keys))
-				break
-			}
-			if number := slots[at]&numberMask - 1; slots[at]&^numberMask == mark {
-				known := s.keys[number]
-				if known == k && !k.isLong() || known.low == k.low && known.isLong() && string(s.longKey(known)) == string(b.key(i)) {
-					s.numbers[i] = int32(number)
-					break
-				}
+		// Most keys are short, and are found at the first try.
+		k, number := b.packed[i], (slots[int(hash)&mask]^markOf(hash))-1
+		if uint(number) >= uint(len(s.keys)) || s.keys[number] != k || k.isLong() {
+			number = uint32(s.insert(k, hash, b.key(i)))
+		}
+		s.numbers[i] = int32(number)
+	}
+	return s.numbers[:b.count]
+}
+
+// number is add for one key.
+func (s *keySet) number(key []byte) int32 {
+	if 2*len(s.keys) >= len(s.slots) {
+		s.grow()
+	}
+	k := pack(key)
+	return s.insert(k, k.hash(), key)
+}
+
+func (s *keySet) insert(k packedKey, hash uint64, key []byte) int32 {
+	slot := s.slotOf(k, hash, key)
+	if *slot == 0 {
+		s.keep(k, key)
+		*slot = markOf(hash) | uint32(len(s.keys))
+	}
+	return int32(*slot&numberMask - 1)
+}
+
+func (s *keySet) find(key []byte) (number int32, found bool) {
+	k := pack(key)
+	slot := *s.slotOf(k, k.hash(), key)
+	return int32(slot&numberMask - 1), slot != 0
+}
+
+// slotOf returns the slot that has a key, or else the empty one where it belongs.
+func (s *keySet) slotOf(k packedKey, hash uint64, key []byte) *uint32 {
+	for at, mark := s.home(hash), markOf(hash); ; at = (at + 1) & (len(s.slots) - 1) {
+		slot := &s.slots[at]
+		if *slot == 0 {
+			return slot
+		}
+		if *slot&^numberMask == mark {
+			known := s.keys[*slot&numberMask-1]
+			if known == k && !k.isLong() || known.low == k.low && known.isLong() && string(s.longKey(known)) == string(key) {
+				return slot
 			}
 		}
 	}
-	return s.numbers[:b.count]
 }
 
 // touch reads what add will need in loops so short that the processor waits for many places at once.
@@ -110,7 +141,7 @@ func (s *keySet) appendKey(dst []byte, number int) []byte {
 // isFull says whether the keys, with so many bytes that belong to them, have used up the memory.
 func (s *keySet) isFull(belonging int) bool {
 	const keySize = 16 + 16 // It has two to eight slots.
-	return len(s.keys)*keySize+len(s.long)+belonging >= s.memory || len(s.keys)+mostRows >= numberMask
+	return len(s.keys)*keySize+len(s.long)+belonging >= s.memory || len(s.keys) >= mostKeys
 }
 
 // clear empties the set. If keys have hardly repeated, the set stays so small from then on that it fits the processor's
@@ -120,6 +151,15 @@ func (s *keySet) clear() {
 	if s.rows < len(s.keys)+len(s.keys)/8 && s.memory > cached {
 		s.memory, s.slots = cached, make([]uint32, firstSlots)
 	}
-	clear(s.slots)
+	s.empty()
+}
+
+// empty takes time in proportion to the keys that the set has, however many it once had.
+func (s *keySet) empty() {
+	if len(s.slots) > max(64*len(s.keys), firstSlots) {
+		s.slots = make([]uint32, firstSlots)
+	} else if len(s.keys) > 0 {
+		clear(s.slots)
+	}
 	s.keys, s.long, s.rows = s.keys[:0], s.long[:0], 0
 }

@@ -7,13 +7,12 @@ import (
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
 )
 
-// A layout puts the rows of groups into a shuffle's records.
+// A layout puts rows that have an order into a shuffle's records, which the engine sorts.
 //
-// If groups are not sorted, a record is the key and the row. If they are, the record's key is the key, the orders, the
-// row and the key's length, and its value says where the row starts. The row breaks ties, so that every run is alike.
+// The record's key is the row's key, the orders, the row and the key's length, and its value says where the row starts.
+// The row breaks ties, so that every run is alike.
 type layout struct {
 	by         keyed
-	isSorted   bool
 	rows       cell
 	doing      *doing
 	key, value []byte
@@ -21,8 +20,8 @@ type layout struct {
 
 const lengthSize = 4
 
-func (k keyed) newLayout(s *step, sorted bool) *layout {
-	return &layout{by: k, isSorted: sorted, rows: k.newCell(s), doing: s.onRow(k.rowType)}
+func (k keyed) newLayout(s *step) *layout {
+	return &layout{by: k, rows: k.newCell(s), doing: s.onRow(k.rowType)}
 }
 
 func keyLength(encoded []byte) int {
@@ -30,24 +29,18 @@ func keyLength(encoded []byte) int {
 }
 
 func (l *layout) configure(s *shuffle) {
-	if l.isSorted {
-		s.Group = bobbin.ByPrefix[[]byte](keyLength)
-		s.Partition = func(key []byte, n int) int { return partitionOf(key[:keyLength(key)], n) }
-	}
+	s.Group = bobbin.ByPrefix[[]byte](keyLength)
+	s.Partition = func(key []byte, n int) int { return partitionOf(key[:keyLength(key)], n) }
 }
 
 func (l *layout) write(t *task, rows producer) {
 	l.by.each(t, l.doing, rows, func(in batch, keys *keyBatch) {
 		for i := range in {
 			t.i = i
-			if key := keys.key(i); l.isSorted {
-				l.key = appendOrders(t, append(l.key[:0], key...), l.by.orders, in[i].row)
-				start := len(l.key)
-				t.emit(l.finish(l.rows.codec.Append(l.key, in[i].row), len(key), start))
-			} else {
-				l.value = l.rows.codec.Append(l.value[:0], in[i].row)
-				t.emit(key, l.value)
-			}
+			key := keys.key(i)
+			l.key = appendOrders(t, append(l.key[:0], key...), l.by.orders, in[i].row)
+			start := len(l.key)
+			t.emit(l.finish(l.rows.codec.Append(l.key, in[i].row), len(key), start))
 		}
 	})
 }
@@ -58,10 +51,12 @@ func (l *layout) finish(encoded []byte, keyLength, start int) (key, value []byte
 	return l.key, l.value
 }
 
-func (l *layout) rowOf(group *values, value []byte) []byte {
-	if l.isSorted {
-		start, _ := rowcodec.CutInt(value)
-		value = group.Key()[start:]
+// nextRow returns the next encoded row of a group.
+func nextRow(group *values) (encoded []byte, ok bool) {
+	value, ok := group.Next()
+	if !ok {
+		return nil, false
 	}
-	return value
+	start, _ := rowcodec.CutInt(value)
+	return group.Key()[start:], true
 }

@@ -42,14 +42,12 @@ var errHugeTable = errors.New("a table or the broadcast side of a join has more 
 func Lookup[K, T any](k Keyed[K, T]) *Table[K, T] {
 	s := newStep("Lookup")
 	by, l := k.unsorted(s), &lookup{step: s}
+	codec := by.newCell(s).codec
 	l.index = sync.OnceValue(func() *index { return l.load(l.task) })
-	layout := by.newLayout(s, false)
 	l.broadcast = sync.OnceValue(func() *bobbin.Broadcast[[]byte, []byte] {
 		b := bobbin.NewBroadcast(by.job, raw, raw)
-		by.end(s, b, layout.write)
-		l.load = bobbin.Load(b, func(t *bobbin.Task, records iter.Seq2[[]byte, []byte]) (*index, error) {
-			return newIndex(t, records, 0)
-		})
+		by.end(s, b, func(t *task, rows producer) { by.writeRows(t, s, codec, rows, t.emit) })
+		l.load = bobbin.Load(b, indexSorted)
 		return b
 	})
 	return &Table[K, T]{lookup: l, by: by, rows: by.newCell(s)}

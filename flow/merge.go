@@ -1,61 +1,75 @@
 package flow
 
-import (
-	"encoding/binary"
-
-	"github.com/bobbin-mr/bobbin"
-)
-
-// A merger joins the two sides of a shuffle. It holds the build rows of one key.
+// A merger joins the two sides of a shuffle, a bucket at a time. It holds the build side while the probe side passes.
 type merger struct {
 	*join
 	task    *task
 	out     *gatherer
-	key     []byte
-	holding bool
-	matched bool
-	held    heldRows
+	held    *bucket
+	matched []bool    // This tells, for each key that is held, whether a probe row has had it.
+	waiting *division // If the build side has been divided, the probe side is too.
 }
-
-type values = bobbin.Values[[]byte, []byte]
 
 func (j *join) merge(t *task, groups groups, out *gatherer) {
-	m := &merger{join: j, task: t, out: out}
-	groups(func(key []byte, group *values) bool {
-		switch key, tag := key[:len(key)-1], key[len(key)-1]; tag {
-		case buildTag:
-			m.hold(key, group)
-		case nullBuildTag:
-			for value, ok := group.Next(); ok; value, ok = group.Next() {
-				m.unmatchedBuild(value)
-			}
-		default:
-			m.pass(group, tag == probeTag && m.holding && string(key) == string(m.key))
+	m, current := &merger{join: j, task: t, out: out, held: newBucket(t.Task)}, uint16(0)
+	for key, blocks := range groups {
+		bucket, side := cutBlockKey(key)
+		if bucket != current {
+			m.finish()
+			current = bucket
 		}
-		return true
-	})
-	m.release()
-}
-
-func (m *merger) hold(key []byte, group *values) {
-	m.release()
-	m.key, m.holding, m.matched = append(m.key[:0], key...), true, false
-	for value, ok := group.Next(); ok && m.pair != nil; value, ok = group.Next() {
-		m.held.add(m.task, value)
+		if side == buildSide {
+			t.eachBlock(blocks, m.held.add)
+		} else {
+			t.eachBlock(blocks, m.pass)
+		}
 	}
+	m.finish()
 }
 
-func (m *merger) release() {
-	if m.keepsBuild && m.holding && !m.matched {
-		m.held.each(m.unmatchedBuild)
+// pass joins a block of the probe side, and returns the number of its records.
+func (m *merger) pass(block []byte) (records int) {
+	if d := m.held.divided; d != nil {
+		if m.waiting == nil {
+			m.waiting = d.alike()
+		}
+		return m.waiting.add(block)
 	}
-	m.held.clear()
+	m.startMatching()
+	for ; len(block) > 0; records++ {
+		var key, probe []byte
+		key, probe, block = cutRecord(block)
+		if number, found := m.held.keys.find(key); found {
+			builds := m.held.values(number)
+			m.matched[number] = true
+			m.match(probe, &builds)
+		} else if m.keepsProbe {
+			m.match(probe, nil)
+		}
+	}
+	return records
 }
 
-func (m *merger) unmatchedBuild(value []byte) {
-	build := m.builds.load(value)
-	m.task.beginOne(m.onBuild, build)
-	m.give(nil, build)
+func (m *merger) startMatching() {
+	m.matched = append(m.matched, make([]bool, len(m.held.newest)-len(m.matched))...)
+}
+
+// match takes a probe row, and the build rows with its key if there are any.
+func (m *merger) match(value []byte, builds *keyValues) {
+	if m.pair == nil {
+		if (builds == nil) == m.keepsProbe {
+			m.probes.give(m.out, value)
+		}
+		return
+	}
+	probe := m.probes.load(value)
+	if m.task.beginOne(m.onProbe, probe); builds == nil {
+		m.give(probe, nil)
+		return
+	}
+	for value, ok := builds.next(); ok; value, ok = builds.next() {
+		m.give(probe, m.builds.load(value))
+	}
 }
 
 func (m *merger) give(probe, build row) {
@@ -63,53 +77,59 @@ func (m *merger) give(probe, build row) {
 	m.out.add(noOffset)
 }
 
-// pass takes the probe rows of one key.
-func (m *merger) pass(group *values, matches bool) {
-	if m.matched = m.matched || matches; !matches && !m.keepsProbe || matches && m.pair == nil && m.keepsProbe {
+// finish ends a bucket.
+func (m *merger) finish() {
+	if d := m.held.divided; d != nil {
+		m.joinDivided(d)
 		return
 	}
-	for value, ok := group.Next(); ok; value, ok = group.Next() {
-		if m.pair == nil {
-			m.probes.give(m.out, value)
-			continue
+	if m.keepsBuild {
+		m.startMatching()
+		for number, matched := range m.matched {
+			if !matched {
+				m.keepUnmatched(m.held.values(int32(number)))
+			}
 		}
-		probe := m.probes.load(value)
-		if m.task.beginOne(m.onProbe, probe); matches {
-			m.held.each(func(value []byte) { m.give(probe, m.builds.load(value)) })
-		} else {
-			m.give(probe, nil)
-		}
+	}
+	m.held.clear()
+	m.matched = m.matched[:0]
+}
+
+func (m *merger) keepUnmatched(builds keyValues) {
+	for value, ok := builds.next(); ok; value, ok = builds.next() {
+		build := m.builds.load(value)
+		m.task.beginOne(m.onBuild, build)
+		m.give(nil, build)
 	}
 }
 
-// heldRows are encoded rows that can be read again and again. Those that do not fit in memory go to disk.
-type heldRows struct {
-	spilled      []func(room []byte) []byte
-	newest, room []byte
-}
-
-func (h *heldRows) add(t *task, value []byte) {
-	const leastPiece, mostPiece = 256, 16 << 20
-	h.newest = append(binary.AppendUvarint(h.newest, uint64(len(value))), value...)
-	// A piece is in memory three times over: as it is gathered, as it is sealed, and as it is read back.
-	if len(h.newest) > min(max(t.Memory()/3, leastPiece), mostPiece) {
-		h.spilled, h.newest = append(h.spilled, t.Spill(h.newest)), h.newest[:0]
+func (m *merger) joinDivided(build *division) {
+	probe := m.waiting
+	if probe == nil {
+		probe = build.alike()
+	}
+	build.close()
+	probe.close()
+	m.held.clear()
+	m.waiting = nil
+	m.joinLargest(&build.own, &probe.own)
+	for i := range build.others {
+		build.others[i].each(m.held.add)
+		probe.others[i].each(m.pass)
+		m.finish()
 	}
 }
 
-func (h *heldRows) each(f func(value []byte)) {
-	for i := 0; i <= len(h.spilled); i++ {
-		rest := h.newest
-		if i < len(h.spilled) {
-			h.room = h.spilled[i](h.room)
-			rest = h.room
+// joinLargest reads one key's build rows from the disk for each of its probe rows, unless they are a single block.
+func (m *merger) joinLargest(build, probe *pile) {
+	if len(probe.blocks) == 0 && m.keepsBuild {
+		m.keepUnmatched(build.values())
+	}
+	probes, builds := probe.values(), build.values()
+	for value, ok := probes.next(); ok; value, ok = probes.next() {
+		if builds.unread, builds.rest = build.blocks, nil; len(build.blocks) == 1 && builds.block != nil {
+			builds.unread, builds.rest = nil, builds.block
 		}
-		for len(rest) > 0 {
-			n, data := cutLength(rest)
-			f(data[:n])
-			rest = data[n:]
-		}
+		m.match(value, &builds)
 	}
 }
-
-func (h *heldRows) clear() { h.spilled, h.newest = h.spilled[:0], h.newest[:0] }

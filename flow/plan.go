@@ -122,6 +122,7 @@ var raw = bobbin.NewCodec(
 type (
 	shuffle = bobbin.Shuffle[[]byte, []byte]
 	groups  = bobbin.Groups[[]byte, []byte]
+	values  = bobbin.Values[[]byte, []byte]
 	// A reduction makes rows of a shuffle's records.
 	reduction = func(t *task, groups groups, out *gatherer)
 )
@@ -142,6 +143,14 @@ func (n *node) shuffled(s *step, rowType reflect.Type, size estimate, write func
 		return exchange
 	})
 	return n.derive(rowType, size, func(to sink) { addReducers(s, written(), to, rowType, reduce) })
+}
+
+// hashed is shuffled for a step that needs no order. It packs the records that write makes of n's rows.
+func (n *node) hashed(s *step, rowType reflect.Type, write func(*task, producer, *packer), reduce reduction) *node {
+	return n.shuffled(s, rowType, n.size.folded(), func(to *shuffle) {
+		to.Partition = partitionOfBlock
+		n.end(s, to, func(t *task, rows producer) { t.pack(t.emit, 0, func(p *packer) { write(t, rows, p) }) })
+	}, reduce)
 }
 
 func addReducers[K, V any](s *step, from *bobbin.Shuffle[K, V], to sink, rowType reflect.Type,

@@ -47,10 +47,9 @@ func (r Rows[T]) Sort(first Order[T], others ...Order[T]) Rows[T] {
 		n.chooseBounds(s, appendKey, chosen)
 	}
 	return Rows[T]{n.shuffled(s, n.rowType, n.size, write, func(_ *task, groups groups, sorted *gatherer) {
-		for key, group := range groups {
-			for value, ok := group.Next(); ok; value, ok = group.Next() {
-				start, _ := rowcodec.CutInt(value)
-				out.give(sorted, key[start:])
+		for _, group := range groups {
+			for encoded, ok := nextRow(group); ok; encoded, ok = nextRow(group) {
+				out.give(sorted, encoded)
 			}
 		}
 	})}

@@ -28,7 +28,7 @@ func (k keyed) top(s *step, n int, orders []order) *node {
 	if k.orders = orders; n < 0 {
 		s.refuse(k.job, fmt.Errorf("it cannot keep %d rows", n))
 	}
-	layout := k.newLayout(s, true)
+	layout := k.newLayout(s)
 	write := func(to *shuffle) {
 		layout.configure(to)
 		k.end(s, to, func(t *task, rows producer) {
@@ -40,11 +40,11 @@ func (k keyed) top(s *step, n int, orders []order) *node {
 	return k.shuffled(s, k.rowType, k.size.folded(), write, func(_ *task, groups groups, out *gatherer) {
 		for _, group := range groups {
 			for range n {
-				value, ok := group.Next()
+				encoded, ok := nextRow(group)
 				if !ok {
 					break
 				}
-				layout.rows.give(out, layout.rowOf(group, value))
+				layout.rows.give(out, encoded)
 			}
 		}
 	})

@@ -1,4 +1,4 @@
-// Pagerank ranks pages by the links between them, with one job for each round: pagerank [generic options] EDGES OUT ROUNDS
+// Pagerank ranks pages by the links between them, in one session: pagerank [generic options] EDGES OUT ROUNDS
 //
 // A line of EDGES is two pages with a tab between them, and a link that is there twice counts once. A line of OUT is a
 // page and its rank. The ranks sum to 1, because a page with no links out shares its rank among all pages.
@@ -63,18 +63,24 @@ func gather(page string, links iter.Seq[link], emit func(source)) {
 	emit(source{Page: page, To: strings.Join(to, "\t"), Count: len(to)})
 }
 
-// prepare saves the links and the pages, and counts the pages.
-var prepare = flow.NewQuery("pagerank-prepare", func(j *bobbin.Job, r round) flow.Rows[int64] {
+var saveLinks = bobbin.Define("pagerank-links", func(j *bobbin.Job, r round) error {
 	lines := flow.Lines(j, r.Edges).Where(func(line string) bool { return strings.TrimSpace(line) != "" })
-	links := flow.TryMap(lines, parse)
-	flow.Groups(flow.By(links, func(l link) string { return l.From }), gather).Save(r.Links)
-	pages := flow.FlatMap(links, func(l link) iter.Seq[string] { return slices.Values([]string{l.From, l.To}) }).Distinct()
+	flow.Groups(flow.By(flow.TryMap(lines, parse), func(l link) string { return l.From }), gather).Save(r.Links)
+	return nil
+})
+
+// savePages also counts them.
+var savePages = flow.NewQuery("pagerank-pages", func(j *bobbin.Job, r round) flow.Rows[int64] {
+	lists := flow.Map(flow.Load[source](j, r.Links), func(s source) string { return s.Page + "\t" + s.To })
+	pages := flow.FlatMap(lists, func(list string) iter.Seq[string] { return strings.SplitSeq(list, "\t") }).Distinct()
 	flow.Map(pages, func(page string) inflow { return inflow{Key: page} }).Save(r.Pages)
 	return pages.Count()
 })
 
-// spread passes each page's rank along its links, and gives the total that was passed on.
-var spread = flow.NewQuery("pagerank-round", func(j *bobbin.Job, r round) flow.Rows[float64] {
+func amount(in inflow) float64 { return in.Value }
+
+// spread passes each page's rank along its links.
+var spread = bobbin.Define("pagerank-round", func(j *bobbin.Job, r round) error {
 	sources := flow.By(flow.Load[source](j, r.Links), func(s source) string { return s.Page })
 	shares := flow.LeftJoin(sources, flow.ByKey(flow.Load[inflow](j, r.Inflows)),
 		func(s source, in *inflow) inflow { return inflow{Key: s.To, Value: r.rank(in) / float64(s.Count)} })
@@ -87,10 +93,12 @@ var spread = flow.NewQuery("pagerank-round", func(j *bobbin.Job, r round) flow.R
 			}
 		}
 	})
-	amount := func(in inflow) float64 { return in.Value }
-	inflows := flow.Sum(flow.ByKey(passed), amount)
-	inflows.Save(r.Out)
-	return flow.Total(inflows, amount, bobbin.Add)
+	flow.Sum(flow.ByKey(passed), amount).Save(r.Out)
+	return nil
+})
+
+var total = flow.NewQuery("pagerank-total", func(j *bobbin.Job, dir string) flow.Rows[float64] {
+	return flow.Total(flow.Load[inflow](j, dir), amount, bobbin.Add)
 })
 
 var write = bobbin.Define("pagerank-write", func(j *bobbin.Job, r round) error {
@@ -106,7 +114,10 @@ func pagerank(ctx context.Context, c *bobbin.Client, edges, out string, rounds i
 	}
 	defer s.Close()
 	r := round{Edges: edges, Links: s.TempDir(), Pages: s.TempDir()}
-	count, err := prepare.Collect(ctx, s, r)
+	if _, err := saveLinks.Run(ctx, s, r); err != nil {
+		return err
+	}
+	count, err := savePages.Collect(ctx, s, r)
 	if err != nil {
 		return err
 	}
@@ -117,7 +128,10 @@ func pagerank(ctx context.Context, c *bobbin.Client, edges, out string, rounds i
 	r.Inflows, r.Base = r.Pages, 1/pages
 	for range rounds {
 		r.Out = s.TempDir()
-		passed, err := spread.Collect(ctx, s, r)
+		if _, err := spread.Run(ctx, s, r); err != nil {
+			return err
+		}
+		passed, err := total.Collect(ctx, s, r.Out)
 		if err == nil && r.Inflows != r.Pages {
 			err = s.RemoveAll(ctx, r.Inflows)
 		}

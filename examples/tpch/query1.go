@@ -27,10 +27,15 @@ func query1(j *bobbin.Job, tables string) flow.Rows[string] {
 
 	last := date(1998, 9, 2)
 	items := flow.Read(j, table[item](tables, "lineitem")).Where(func(i item) bool { return !i.Shipped.After(last) })
-	results := flow.Fold(flow.By(items, func(i item) group { return group{i.Flag, i.Status} }),
-		func(i item) sums {
+	results := flow.Aggregate(flow.By(items, func(i item) group { return group{i.Flag, i.Status} }),
+		func(s *sums, i item) {
 			discounted := i.Price * (100 - i.Discount)
-			return sums{i.Quantity, i.Price, discounted, i.Discount, 1, wide{Low: uint64(discounted * (100 + i.Tax))}}
+			s.Quantity += i.Quantity
+			s.Price += i.Price
+			s.Discounted += discounted
+			s.Discount += i.Discount
+			s.Count++
+			s.Charged = s.Charged.plus(wide{Low: uint64(discounted * (100 + i.Tax))})
 		},
 		func(a, b sums) sums {
 			return sums{a.Quantity + b.Quantity, a.Price + b.Price, a.Discounted + b.Discounted, a.Discount + b.Discount,
