@@ -4,7 +4,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
 )
@@ -30,6 +29,10 @@ func By[T, K any](r Rows[T], key func(T) K) Keyed[K, T] {
 	k := newKeyed(s, r.node(), reflect.TypeFor[K]())
 	d, codec := s.onRow(k.rowType), k.codec
 	made := make([]K, batchRows(k.keyType))
+	places := make([]row, len(made))
+	for i := range made {
+		places[i] = row(&made[i])
+	}
 	k.encode = func(t *task, in batch, keys *keyBatch) {
 		t.begin(d, in)
 		keys.reset()
@@ -39,7 +42,7 @@ func By[T, K any](r Rows[T], key func(T) K) Keyed[K, T] {
 				t.i = first + i
 				part[i] = key(*(*T)(in[first+i].row))
 			}
-			keys.addAll(codec, row(&part[0]), unsafe.Sizeof(part[0]), len(part))
+			keys.addAll(t, codec, places[:len(part)])
 		}
 	}
 	return Keyed[K, T]{k}
@@ -64,10 +67,11 @@ func byStart(s *step, n *node, keyType reflect.Type) keyed {
 	k.encode = func(t *task, in batch, keys *keyBatch) {
 		t.begin(d, in)
 		keys.reset()
+		var places [mostRows]row
 		for i := range in {
-			t.i = i
-			keys.add(codec, in[i].row)
+			places[i] = in[i].row
 		}
+		keys.addAll(t, codec, places[:len(in)])
 	}
 	return k
 }

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
-	"unsafe"
 
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
 )
@@ -42,20 +41,16 @@ func (b *keyBatch) add(codec *rowcodec.Codec, key row) {
 	b.count++
 }
 
-// addAll adds keys that lie side by side in memory.
-func (b *keyBatch) addAll(codec *rowcodec.Codec, first row, size uintptr, n int) {
-	if !codec.IsInt() {
-		for i := range n {
-			b.add(codec, unsafe.Add(first, uintptr(i)*size))
-		}
+// addAll tells the task which row it is at, wherever a key can fail to be encoded.
+func (b *keyBatch) addAll(t *task, codec *rowcodec.Codec, keys []row) {
+	if codec.IsFlat() {
+		b.bytes, b.count = codec.AppendFlat(b.bytes, keys, b.starts[b.count+1:]), b.count+len(keys)
 		return
 	}
-	bytes, starts := b.bytes, b.starts[b.count+1:][:n]
-	for i, key := range unsafe.Slice((*int64)(first), n) {
-		bytes = rowcodec.AppendInt(bytes, key)
-		starts[i] = len(bytes)
+	for _, key := range keys {
+		t.i = b.count
+		b.add(codec, key)
 	}
-	b.bytes, b.count = bytes, b.count+n
 }
 
 func (b *keyBatch) hash() {

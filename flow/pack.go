@@ -34,6 +34,10 @@ func appendRecord(dst, key, value []byte) []byte {
 }
 
 func cutRecord(block []byte) (key, value, rest []byte) {
+	if n := int(block[0]); n < 0x80 && block[n+1] < 0x80 {
+		end := n + 2 + int(block[n+1])
+		return block[1 : n+1], block[n+2 : end], block[end:]
+	}
 	n, block := cutLength(block)
 	m, rest := cutLength(block[n:])
 	return block[:n], rest[:m], rest[m:]
@@ -43,10 +47,6 @@ func cutLength(data []byte) (int, []byte) {
 	if data[0] < 0x80 {
 		return int(data[0]), data[1:]
 	}
-	return cutLongLength(data)
-}
-
-func cutLongLength(data []byte) (int, []byte) {
 	n, size := binary.Uvarint(data)
 	return int(n), data[size:]
 }

@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -109,9 +110,9 @@ func New(t reflect.Type, use Use) (*Codec, error) {
 	return c, nil
 }
 
-// IsInt reports whether a value is one int64, which [AppendInt] encodes.
-func (c *Codec) IsInt() bool {
-	return len(c.parts) == 1 && c.parts[0].kind == word && c.goType.Size() == 8
+// IsFlat reports whether a value is a key of nothing but strings and 64-bit integers, as [Codec.AppendFlat] needs.
+func (c *Codec) IsFlat() bool {
+	return c.use != Row && !slices.ContainsFunc(c.parts, func(p part) bool { return p.kind != word && p.kind != text })
 }
 
 // Shape describes the type's structure. Types of the same shape can read each other's bytes.

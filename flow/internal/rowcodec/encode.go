@@ -52,6 +52,33 @@ func (c *Codec) append(dst []byte, all parts, base unsafe.Pointer) []byte {
 	return dst
 }
 
+// AppendFlat is a quicker Append for many of the most common keys. It notes where each one ends.
+func (c *Codec) AppendFlat(dst []byte, keys []unsafe.Pointer, ends []int) []byte {
+	ends = ends[:len(keys)]
+	if len(c.parts) == 1 && c.parts[0].kind == word {
+		offset := c.parts[0].offset
+		for i, key := range keys {
+			dst = AppendInt(dst, *(*int64)(unsafe.Add(key, offset)))
+			ends[i] = len(dst)
+		}
+		return dst
+	}
+	for i, key := range keys {
+		for n := range c.parts {
+			p := unsafe.Add(key, c.parts[n].offset)
+			if c.parts[n].kind == word {
+				dst = AppendInt(dst, *(*int64)(p))
+			} else if s := *(*string)(p); len(s) == 1 && s[0] != 0 { // Flags are common enough to spare them the call.
+				dst = append(dst, s[0], 0, 1)
+			} else {
+				dst = appendKeyString(dst, s)
+			}
+		}
+		ends[i] = len(dst)
+	}
+	return dst
+}
+
 func load(p unsafe.Pointer, size uintptr) uint64 {
 	switch size {
 	case 1:
@@ -114,12 +141,25 @@ func (c *Codec) appendFloat(dst []byte, p unsafe.Pointer, size uintptr) []byte {
 }
 
 func (c *Codec) appendString(dst []byte, s string) []byte {
-	const short = 8 // Up to this length, a loop is quicker than the calls that search and copy.
 	if c.use == Row {
 		return append(AppendInt(dst, int64(len(s))), s...)
 	}
-	if len(s) > short && strings.IndexByte(s, 0) < 0 {
-		return append(append(dst, s...), 0, 1)
+	return appendKeyString(dst, s)
+}
+
+func appendKeyString(dst []byte, s string) []byte {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	switch n, b := len(s), unsafe.Slice(unsafe.StringData(s), len(s)); {
+	case n > 8:
+		if strings.IndexByte(s, 0) < 0 {
+			return append(append(dst, s...), 0, 1)
+		}
+	case n >= 4: // One word holds it, and shows whether it has a zero byte without a loop whose end is hard to predict.
+		shift := uint(8*n-32) & 63
+		first, last := uint64(binary.LittleEndian.Uint32(b)), uint64(binary.LittleEndian.Uint32(b[n-4:]))
+		if both := first | last<<32; (both-ones)&^both&tops == 0 {
+			return append(binary.LittleEndian.AppendUint64(dst, first|last<<shift)[:len(dst)+n], 0, 1)
+		}
 	}
 	for i := range len(s) {
 		if dst = append(dst, s[i]); s[i] == 0 {

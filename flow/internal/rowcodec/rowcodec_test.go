@@ -210,3 +210,23 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestStringsInKeysEscapeEveryZero(t *testing.T) {
+	type key struct {
+		Text   string
+		Number int64
+	}
+	random, codec := rand.New(rand.NewPCG(1, 1)), codecOf[key](t, Key)
+	for range 5000 {
+		text := make([]byte, random.IntN(12))
+		for i := range text {
+			text[i] = []byte{0, 1, 1, 'a', 'b', 0x80, 0xFF, 0xFF}[random.IntN(8)]
+		}
+		k, ends := key{string(text), random.Int64N(1000) - 500}, []int{0}
+		want := AppendInt(append(bytes.ReplaceAll(text, []byte{0}, []byte{0, 0xFF}), 0, 1), k.Number)
+		flat := codec.AppendFlat(nil, []unsafe.Pointer{unsafe.Pointer(&k)}, ends)
+		if single := encode(t, Key, k); !bytes.Equal(single, want) || !bytes.Equal(flat, want) || ends[0] != len(want) {
+			t.Fatalf("%+v is %x alone and %x in a batch, want %x", k, single, flat, want)
+		}
+	}
+}
