@@ -93,6 +93,7 @@ func New(c *conf.Conf, u *login.User, authority string) (*Store, error) {
 func (h *Store) Close() {
 	h.stop()
 	h.nameNode.Close()
+	h.dataNodes.CloseIdle()
 	h.zones.close()
 }
 

@@ -16,7 +16,7 @@ import (
 
 const (
 	blocksPerLookup = 10
-	// maxSkip is how far a seek may go ahead by reading, which is cheaper than a new connection.
+	// maxSkip is how far a seek may go ahead by reading, which is cheaper than a new request.
 	maxSkip    = 128 << 10
 	retryPause = 500 * time.Millisecond
 )
@@ -38,6 +38,11 @@ type reader struct {
 	at      int64
 	source  blockSource
 	end     int64 // The source ends at this offset in the file.
+
+	// A DataNode sends all that it is asked for as fast as it can. So the read after a seek asks for no more than it
+	// needs, which is up to wanted, and only a read that goes on from there asks for the rest of the block.
+	sought bool
+	wanted int64
 }
 
 // Open implements store.Store.
@@ -137,6 +142,9 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	case r.at >= r.info.Size:
 		return 0, io.EOF
 	}
+	if r.sought {
+		r.sought, r.wanted = false, r.at+int64(len(p))
+	}
 	err = r.withRetries(func() (err error) {
 		if r.source == nil {
 			if err := r.openSource(); err != nil {
@@ -168,6 +176,9 @@ func (r *reader) openSource() error {
 	r.end = min(end, r.info.Size)
 	offset := int64(block.GetOffset())
 	if r.located.EcPolicy == nil {
+		if r.at < r.wanted {
+			r.end = min(r.end, r.wanted)
+		}
 		r.source = newReplicas(r.ctx, r.hdfs, block, r.at-offset, r.end-offset)
 		return nil
 	}
@@ -201,7 +212,7 @@ func (r *reader) Seek(offset int64, whence int) (int64, error) {
 	} else if _, err := io.CopyN(io.Discard, r.source, skip); err != nil {
 		r.closeSource() // The next read starts afresh, and reports the failure if it lasts.
 	}
-	r.at = offset
+	r.at, r.sought = offset, true
 	return offset, nil
 }
 

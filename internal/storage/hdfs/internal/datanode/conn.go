@@ -20,21 +20,32 @@ const (
 
 // A conn is a connection to a DataNode. The handshake may put signing or encryption into in and out.
 type conn struct {
-	in    *bufio.Reader
-	out   io.Writer
-	close func()
+	in      *bufio.Reader
+	out     io.Writer
+	tcp     io.Closer
+	address string
+	unbind  func() bool // It reports false if the context has already closed the connection.
 }
 
-// dial sizes the buffer for about as many bytes as are expected.
-func dial(ctx context.Context, address string, timeout time.Duration, expected int64) (*conn, error) {
+func dial(ctx context.Context, address string, timeout time.Duration, buffer int) (*conn, error) {
 	tcp, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, networkError{err}
 	}
 	s := socket{tcp, timeout}
-	stop := context.AfterFunc(ctx, func() { _ = tcp.Close() })
-	in := bufio.NewReaderSize(s, int(min(minBuffer+expected, maxBuffer)))
-	return &conn{in: in, out: s, close: func() { stop(); _ = tcp.Close() }}, nil
+	c := &conn{in: bufio.NewReaderSize(s, buffer), out: s, tcp: tcp, address: address}
+	c.bind(ctx)
+	return c, nil
+}
+
+// bind closes the connection when the context ends.
+func (c *conn) bind(ctx context.Context) {
+	c.unbind = context.AfterFunc(ctx, func() { _ = c.tcp.Close() })
+}
+
+func (c *conn) close() {
+	c.unbind()
+	_ = c.tcp.Close()
 }
 
 // send writes a prefix and a message with its length.
@@ -72,6 +83,8 @@ func (s socket) Write(p []byte) (int, error) {
 
 // A networkError is a failure of the connection itself.
 type networkError struct{ error }
+
+func (e networkError) Unwrap() error { return e.error }
 
 func asNetworkError(err error) error {
 	switch err {

@@ -1,9 +1,9 @@
 // Package datanode speaks the protocol by which DataNodes send and store blocks. It never calls the NameNode, and
 // leaves the choice of DataNodes and all retries to its caller.
 //
-// A connection carries one operation. After a SASL handshake, if the cluster wants one, the client sends the
-// protocol's version in two bytes, the operation in one, and a request. The DataNode sends a response, and then
-// the block follows in packets.
+// After a SASL handshake, if the cluster wants one, the client sends the protocol's version in two bytes, the operation
+// in one, and a request. The DataNode sends a response, and then the block follows in packets. A connection whose read
+// has come to its end can carry another.
 package datanode
 
 import (
@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"time"
 
@@ -46,6 +47,8 @@ type Client struct {
 	AllowSimple bool
 	// Key returns nil unless the cluster encrypts transfers. With renew it must not return a key that it has kept.
 	Key func(ctx context.Context, renew bool) (*hadoopproto.DataEncryptionKeyProto, error)
+
+	idle idleConns
 }
 
 // Address returns the address of one of a DataNode's ports.
@@ -84,7 +87,6 @@ type request struct {
 	nodes   []*Node
 	token   *hadoopproto.TokenProto
 	timeout time.Duration
-	length  int64 // A read asks for so many bytes.
 }
 
 func (c *Client) header(block *hadoopproto.LocatedBlockProto) *hadoopproto.ClientOperationHeaderProto {
@@ -95,13 +97,20 @@ func (c *Client) header(block *hadoopproto.LocatedBlockProto) *hadoopproto.Clien
 
 // start connects and returns once the DataNode has accepted the request.
 func (c *Client) start(ctx context.Context, r request) (*conn, *opResponse, error) {
-	node := r.nodes[0]
+	node, buffer := r.nodes[0], minBuffer
+	address := c.Address(node, node.GetId().GetXferPort())
+	if r.op == opRead {
+		if conn, response, err := c.startAgain(ctx, address, r); conn != nil || err != nil {
+			return conn, response, err
+		}
+		buffer = maxBuffer
+	}
 	for renew := false; ; renew = true {
 		key, err := c.Key(ctx, renew)
 		if err != nil {
 			return nil, nil, err
 		}
-		conn, err := dial(ctx, c.Address(node, node.GetId().GetXferPort()), r.timeout, r.length)
+		conn, err := dial(ctx, address, r.timeout, buffer)
 		if err != nil {
 			return nil, nil, blame(node, err)
 		}
@@ -119,6 +128,33 @@ func (c *Client) start(ctx context.Context, r request) (*conn, *opResponse, erro
 	}
 }
 
+// startAgain tries an idle connection. The DataNode may have closed that at any time, so a failure is left for a fresh
+// one to confirm. Only silence counts, since it would be waited for twice.
+func (c *Client) startAgain(ctx context.Context, address string, r request) (*conn, *opResponse, error) {
+	conn := c.idle.take(address)
+	if conn == nil {
+		return nil, nil, nil
+	}
+	conn.bind(ctx)
+	response, err := conn.ask(r)
+	if err == nil && response.GetStatus() == hadoopproto.Status_SUCCESS {
+		return conn, response, nil
+	}
+	if conn.close(); errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, nil, blame(r.nodes[0], err)
+	}
+	return nil, nil, nil
+}
+
+func (c *conn) ask(r request) (*opResponse, error) {
+	response := &opResponse{}
+	err := c.send([]byte{0, protocolVersion, r.op}, r.message)
+	if err == nil {
+		err = c.receive(response)
+	}
+	return response, err
+}
+
 func (c *Client) exchange(conn *conn, r request, key *hadoopproto.DataEncryptionKeyProto) (*opResponse, error) {
 	// A DataNode may show that it is genuine by a port that only root can open, in place of SASL.
 	wantsSASL := c.Kerberos && r.nodes[0].GetId().GetXferPort() >= 1024 && (!c.AllowSimple || len(r.token.GetIdentifier()) > 0)
@@ -131,10 +167,7 @@ func (c *Client) exchange(conn *conn, r request, key *hadoopproto.DataEncryption
 	if err != nil {
 		return nil, err
 	}
-	response := &opResponse{}
-	if err = conn.send([]byte{0, protocolVersion, r.op}, r.message); err == nil {
-		err = conn.receive(response)
-	}
+	response, err := conn.ask(r)
 	if err != nil && key == nil && wantsSASL && len(c.Protection) == 0 {
 		err = fmt.Errorf("%w; %s is not set here: copy the cluster's value to hdfs-site.xml", err, ProtectionKey)
 	}

@@ -19,6 +19,7 @@ var ErrChecksum = errors.New("the replica does not match its checksums")
 // A Reader reads a part of one replica. It returns only bytes that match their checksums.
 type Reader struct {
 	conn      *conn
+	idle      *idleConns
 	node      *Node
 	table     *crc32.Table // It is nil if the file was written without checksums.
 	chunkSize int
@@ -33,7 +34,7 @@ type Reader struct {
 // Read asks a DataNode for a block's bytes from start up to end.
 func (c *Client) Read(ctx context.Context, block *hadoopproto.LocatedBlockProto, node *Node, start, end int64) (*Reader, error) {
 	conn, response, err := c.start(ctx, request{
-		op: opRead, nodes: []*Node{node}, token: block.BlockToken, timeout: c.Timeout, length: end - start,
+		op: opRead, nodes: []*Node{node}, token: block.BlockToken, timeout: c.Timeout,
 		message: &hadoopproto.OpReadBlockProto{
 			Header: c.header(block), Offset: new(uint64(start)), Len: new(uint64(end - start)),
 		},
@@ -41,7 +42,7 @@ func (c *Client) Read(ctx context.Context, block *hadoopproto.LocatedBlockProto,
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{conn: conn, node: node, start: start, end: end}
+	r := &Reader{conn: conn, idle: &c.idle, node: node, start: start, end: end}
 	if err := r.useChecksums(response.ReadOpChecksumInfo); err != nil {
 		conn.close()
 		return nil, blame(node, err)
@@ -92,16 +93,22 @@ func (r *Reader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// readHeader reads a packet up to its data, and returns the size of that and its checksums.
-func (r *Reader) readHeader() (size int, sums []byte, err error) {
+// decodeHeader returns the length that the packet states for the rest of itself.
+func (r *Reader) decodeHeader() (length uint32, err error) {
 	if r.scratch, err = readN(r.conn.in, r.scratch, 6); err != nil {
-		return 0, nil, err
+		return 0, err
 	}
 	length, headerLength := binary.BigEndian.Uint32(r.scratch), binary.BigEndian.Uint16(r.scratch[4:])
 	if r.scratch, err = readN(r.conn.in, r.scratch, int(headerLength)); err != nil {
-		return 0, nil, err
+		return 0, err
 	}
-	if err := proto.Unmarshal(r.scratch, &r.header); err != nil {
+	return length, proto.Unmarshal(r.scratch, &r.header)
+}
+
+// readHeader reads a packet up to its data, and returns the size of that and its checksums.
+func (r *Reader) readHeader() (size int, sums []byte, err error) {
+	length, err := r.decodeHeader()
+	if err != nil {
 		return 0, nil, err
 	}
 	size, sumsLength := int(r.header.GetDataLen()), 0
@@ -130,11 +137,17 @@ func (r *Reader) readData(buffer []byte, size int, sums []byte) ([]byte, error) 
 	return data, nil
 }
 
-// Close drops the connection. After a whole read it first says so, or the DataNode would count a network error.
+// Close ends the read. After a whole one it says so, or the DataNode would count a network error, and keeps the connection.
 func (r *Reader) Close() {
-	if r.received >= r.end {
-		_, _, _ = r.readHeader() // This is the empty last packet.
-		_ = r.conn.send(nil, &hadoopproto.ClientReadStatusProto{Status: hadoopproto.Status_CHECKSUM_OK.Enum()})
+	if r.received >= r.end && r.readLastPacket() &&
+		r.conn.send(nil, &hadoopproto.ClientReadStatusProto{Status: hadoopproto.Status_CHECKSUM_OK.Enum()}) == nil {
+		r.idle.keep(r.conn)
+	} else {
+		r.conn.close()
 	}
-	r.conn.close()
+}
+
+func (r *Reader) readLastPacket() bool {
+	_, err := r.decodeHeader()
+	return err == nil && r.header.GetLastPacketInBlock() && r.header.GetDataLen() == 0
 }

@@ -24,6 +24,7 @@ func twoPackets() []byte {
 
 func readRange(stream []byte, start, end int64, bufferSize int) ([]byte, error) {
 	r := &Reader{conn: connFrom(stream), table: crc32.MakeTable(crc32.Castagnoli), chunkSize: ChunkSize, start: start, end: end}
+	r.idle = new(idleConns)
 	defer r.Close()
 	var got bytes.Buffer
 	_, err := io.CopyBuffer(struct{ io.Writer }{&got}, r, make([]byte, bufferSize))

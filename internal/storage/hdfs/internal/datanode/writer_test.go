@@ -21,7 +21,8 @@ import (
 
 // connFrom returns a connection on which a DataNode says the given bytes and hangs up.
 func connFrom(said []byte) *conn {
-	return &conn{in: bufio.NewReader(io.MultiReader(bytes.NewReader(said), hungUp)), out: io.Discard, close: func() {}}
+	in := io.MultiReader(bytes.NewReader(said), hungUp)
+	return &conn{in: bufio.NewReader(in), out: io.Discard, tcp: io.NopCloser(in), unbind: func() bool { return false }}
 }
 
 var hungUp = iotest.ErrReader(asNetworkError(io.EOF))
