@@ -28,7 +28,7 @@ func TestTheTerminalSaysHowAJoinWasDone(t *testing.T) {
 			`6 tasks, \S+: 6,000 records \(\d+ KiB\) in, 5,\d\d\d \(.*\) out, skew 1\.0`, `from stage 2, 7 \(.*\) out\n`,
 		},
 		"-Dbobbin.join.broadcast.bytes=100 -Dbobbin.reducer.bytes=1500": {
-			`sort and merge in stage 3, since that side has about 1\.\d KiB and bobbin.join.broadcast.bytes is 100 B`,
+			`a shuffle to stage 3, since that side has about 1\.\d KiB and bobbin.join.broadcast.bytes is 100 B`,
 			`hot key: \d+ partitions? of about \d+ KiB divided among \d+ tasks`, `●─╯ 3 reduce`, `from stages 1 and 2`,
 		},
 	} {
@@ -111,7 +111,7 @@ func TestExplainRunsAndRemovesNothing(t *testing.T) {
 		"│       1 task on 890 B of file:"+p.Customers,
 		"│ ○ 2 map",
 		"│ │     6 tasks on 20 KiB of file:"+p.Orders,
-		"│ │     join with stage 1: broadcast if that side is within 32 MiB, or else sort and merge in stage 3",
+		"│ │     join with stage 1: broadcast if that side is within 32 MiB, or else a shuffle to stage 3",
 		"○─╯ 3 reduce",
 		"│       up to 32 tasks, as the data needs, on the records of stages 1 and 2",
 		"○   4 reduce",

@@ -113,7 +113,7 @@ func (k keyed) distinctKeys(t *task, s *step, rows producer, emit func(key []byt
 				fresh++
 			}
 		}
-		if seen.isFull(0) {
+		if seen.wantsFlush(0) {
 			seen.clear()
 		}
 	})

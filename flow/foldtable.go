@@ -33,7 +33,7 @@ func (f *foldTable[T, A]) addAll(in batch, keys *keyBatch) {
 	} else {
 		f.liftAndMerge(in, numbers)
 	}
-	if f.keys.isFull(len(f.values)*size + max(f.codec.Allocated, f.grown.bytes)) {
+	if f.keys.wantsFlush(len(f.values)*size + max(f.codec.Allocated, f.grown.bytes)) {
 		f.flush()
 	}
 }

@@ -55,9 +55,15 @@ func (b *keyBatch) addAll(t *task, codec *rowcodec.Codec, keys []row) {
 
 func (b *keyBatch) hash() {
 	b.bytes = slices.Grow(b.bytes, mostPacked+1)
-	for i := range b.count {
-		k := pack(b.key(i))
-		b.packed[i], b.hashes[i] = k, k.hash()
+	bytes, start := b.bytes, 0
+	for i, end := range b.starts[1:][:b.count] {
+		var k packedKey
+		if n := end - start; uint(n) <= mostPacked {
+			k = packShort((*[mostPacked + 1]byte)(bytes[start:start+mostPacked+1]), n)
+		} else {
+			k = pack(bytes[start:end])
+		}
+		b.packed[i], b.hashes[i], start = k, k.hash(), end
 	}
 }
 
@@ -85,9 +91,13 @@ func pack(key []byte) packedKey {
 		var padded [mostPacked + 1]byte
 		key = append(padded[:0], key...)
 	}
-	key = key[:mostPacked+1]
-	low, high := binary.LittleEndian.Uint64(key), binary.LittleEndian.Uint64(key[8:])
-	return packedKey{low & masks[n].low, high&masks[n].high | uint64(n)<<56}
+	return packShort((*[mostPacked + 1]byte)(key[:mostPacked+1]), n)
+}
+
+// packShort takes a key of n bytes, and whatever follows it.
+func packShort(key *[mostPacked + 1]byte, n int) packedKey {
+	mask := &masks[n&mostPacked]
+	return packedKey{binary.LittleEndian.Uint64(key[:]) & mask.low, binary.LittleEndian.Uint64(key[8:])&mask.high | uint64(n)<<56}
 }
 
 func (k packedKey) isLong() bool { return k.high >= longMark }

@@ -11,7 +11,9 @@ type keySet struct {
 	touched uint64 // Loads that only bring memory into the cache are added up here, so that the compiler keeps them.
 
 	memory int
-	rows   int // So many have come since the set was last empty.
+	small  bool // It is to stay within cachedKeys.
+	rows   int  // So many have come since the set was last empty.
+	far    int  // So many of those had a key that a set of cachedKeys would no longer have held.
 }
 
 const (
@@ -20,6 +22,8 @@ const (
 	mostKeys    = numberMask / 2 // This leaves room for the keys of one more batch or block.
 	firstSlots  = 256
 	cachedSlots = 1 << 14
+	keySize     = 16 + 16 // It has two to eight slots.
+	cachedKeys  = cachedSlots / 4
 )
 
 func newKeySet(memory int) *keySet { return &keySet{slots: make([]uint32, firstSlots), memory: memory} }
@@ -45,6 +49,11 @@ func (s *keySet) add(b *keyBatch) []int32 {
 			number = uint32(s.insert(k, hash, b.key(i)))
 		}
 		s.numbers[i] = int32(number)
+	}
+	if recent := int32(len(s.keys) - cachedKeys); recent > 0 {
+		for _, number := range s.numbers[:b.count] {
+			s.far += oneIf(number < recent)
+		}
 	}
 	return s.numbers[:b.count]
 }
@@ -140,16 +149,20 @@ func (s *keySet) appendKey(dst []byte, number int) []byte {
 
 // isFull says whether the keys, with so many bytes that belong to them, have used up the memory.
 func (s *keySet) isFull(belonging int) bool {
-	const keySize = 16 + 16 // It has two to eight slots.
 	return len(s.keys)*keySize+len(s.long)+belonging >= s.memory || len(s.keys) >= mostKeys
 }
 
-// clear empties the set. If keys have hardly repeated, the set stays so small from then on that it fits the processor's
-// cache. That costs little, and still catches hot keys.
+// wantsFlush is isFull for a set that only saves work. If equal keys come in runs, as in sorted input, it need not grow.
+func (s *keySet) wantsFlush(belonging int) bool {
+	inRuns := len(s.keys) > max(s.memory/keySize/16, 16*cachedKeys) && s.rows > 2*len(s.keys) && s.far < len(s.keys)/64
+	return inRuns || s.small && len(s.keys) >= cachedKeys || s.isFull(belonging)
+}
+
+// clear empties the set. If its size has gained little, it stays so small from then on that it fits the processor's
+// cache. That costs little, and still catches hot keys and runs.
 func (s *keySet) clear() {
-	const cached = 256 << 10
-	if s.rows < len(s.keys)+len(s.keys)/8 && s.memory > cached {
-		s.memory, s.slots = cached, make([]uint32, firstSlots)
+	if len(s.keys) > 4*cachedKeys && s.far < len(s.keys)/8 {
+		s.small, s.slots = true, make([]uint32, firstSlots)
 	}
 	s.empty()
 }
@@ -161,5 +174,5 @@ func (s *keySet) empty() {
 	} else if len(s.keys) > 0 {
 		clear(s.slots)
 	}
-	s.keys, s.long, s.rows = s.keys[:0], s.long[:0], 0
+	s.keys, s.long, s.rows, s.far = s.keys[:0], s.long[:0], 0, 0
 }

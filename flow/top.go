@@ -84,7 +84,7 @@ func (tt *topTable) addAll(in batch, keys *keyBatch) {
 		}
 		tt.add(&tt.best[number], in[i].row)
 	}
-	if tt.keys.isFull(tt.bytes) {
+	if tt.keys.wantsFlush(tt.bytes) {
 		tt.flush()
 	}
 }

@@ -218,7 +218,7 @@ func TestAnEmbeddedPageShowsTheGraph(t *testing.T) {
 	tab.AwaitText("#stage-6", "1 running")
 	contains(t, tab.Text("#stage-1"), "read customers", "100%", "in 2,000 records · 8.7 KiB")
 	contains(t, tab.Text("#stage-3"), "read orders", "4 of 4 done",
-		"join with stage 1: sort and merge in stage 4, since that side has about")
+		"join with stage 1: a shuffle to stage 4, since that side has about")
 	contains(t, tab.Text("#stage-4"), "hot key: 1 partition of about", "join with stage 2: broadcast", "skew")
 	contains(t, tab.Text("#stage-5"), "skipped")
 	if lines := tab.Eval("document.querySelectorAll('#stage-4 .lanes path').length"); lines != "3" {

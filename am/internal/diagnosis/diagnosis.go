@@ -96,7 +96,7 @@ func (j Job) skew(s *stage) string {
 	}
 	if f := j.Findings.Hot[s.index]; f.Reducer == s.largestTask && 2*f.Records >= s.largest {
 		return fmt.Sprintf("Hot key%s: %q has %s records, %d%% of all, and reducer %d gets them alone. Combine them in the maps "+
-			"(Shuffle.Fold, Shuffle.Combine or -combiner), drop the key if it is a placeholder, or spread it with a suffix.",
+			"(flow.Fold, Shuffle.Fold, Shuffle.Combine or -combiner), drop the key if it is a placeholder, or spread it with a suffix.",
 			s.in, f.Key, figures.Count(f.Records), 100*f.Records/all, f.Reducer)
 	}
 	return fmt.Sprintf("Skewed partition%s: reducer %d got %s records, and the others %s on average. No one key is the cause, "+

@@ -27,7 +27,7 @@ func named(numbers []int) string {
 func (w wiring) notes(s *graph.Stage, f Figures) (notes []string) {
 	r := f.Reasons
 	if len(r.Sides) > 1 {
-		notes = append(notes, fmt.Sprintf("join by sort and merge: about %s from %s with %s from %s",
+		notes = append(notes, fmt.Sprintf("join by shuffle: about %s from %s with %s from %s",
 			figures.Bytes(r.Sides[0]), named(w.writers[s.From[0]]), figures.Bytes(r.Sides[1]), named(w.writers[s.From[1]])))
 	}
 	if r.Divided > 0 {
@@ -49,7 +49,7 @@ func (w wiring) notes(s *graph.Stage, f Figures) (notes []string) {
 
 // joinNote takes no size for a join that has not been decided.
 func (w wiring) joinNote(j graph.Join, size *graph.JoinSize) string {
-	join, merge := "join with "+named(w.writers[j.Build]), "sort and merge in "+named(w.mergers[j.Probe])
+	join, merge := "join with "+named(w.writers[j.Build]), "a shuffle to "+named(w.mergers[j.Probe])
 	switch {
 	case w.BroadcastBytes < 0:
 		return fmt.Sprintf("%s: %s, since %s is -1", join, merge, broadcastSetting)

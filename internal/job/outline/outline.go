@@ -68,7 +68,7 @@ type Stage struct {
 }
 
 // Of lists the stages of a graph that has been laid out, by their numbers. The figures are in the graph's order, or nil.
-// A join that has not been decided is drawn as a sort and merge, because that connects all the stages.
+// A join that has not been decided is drawn as a shuffle, because that connects all the stages.
 func Of(g *graph.Graph, figures []Figures) []Stage {
 	if figures == nil {
 		figures = make([]Figures, len(g.Stages))
