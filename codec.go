@@ -99,6 +99,9 @@ var longCodec = Codec[int64]{
 }
 
 func decodeText(data []byte) ([]byte, error) {
+	if len(data) > 0 && int(int8(data[0])) == len(data)-1 {
+		return data[1:len(data):len(data)], nil
+	}
 	length, n := writable.VLong(data)
 	if n == 0 || length != int64(len(data)-n) {
 		return nil, fmt.Errorf("a Text of %d bytes does not start with its length", len(data))

@@ -192,7 +192,11 @@ func (s *Shuffle[K, V]) partitioner(a *plan.Attempt, n int) func(key []byte) int
 		for i, key := range *s.sample {
 			encoded[i] = s.keys.encode(nil, key)
 		}
-		return keyorder.RangePartitioner(encoded, s.sort.Comparer(), s.group.Comparer(), n)
+		var groupOrder func(a, b []byte) int
+		if s.Group.bind != nil || s.Sort.bind != nil {
+			groupOrder = s.group.Comparer()
+		}
+		return keyorder.RangePartitioner(encoded, s.sort.Order, groupOrder, n)
 	case s.Partition != nil:
 		return func(data []byte) int {
 			p := s.Partition(s.keys.mustDecode(data), n)

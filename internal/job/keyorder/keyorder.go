@@ -2,6 +2,7 @@
 package keyorder
 
 import (
+	"math/bits"
 	"slices"
 	"sort"
 	"sync"
@@ -99,18 +100,36 @@ func Projected(order record.Order, hash func([]byte) int32, project func(dst, ke
 	}
 }
 
-// RangePartitioner cuts the sorted sample into n shares. It finds a key's share by the order of groups,
-// so that no group is divided.
-func RangePartitioner(sample [][]byte, sortOrder, groupOrder func(a, b []byte) int, n int) func(key []byte) int {
+// RangePartitioner cuts the sorted sample into n shares. If there is an order of groups, no group is divided.
+func RangePartitioner(sample [][]byte, order record.Order, groupOrder func(a, b []byte) int, n int) func(key []byte) int {
 	if len(sample) == 0 {
 		return func([]byte) int { return 0 }
 	}
-	slices.SortFunc(sample, sortOrder)
-	cuts := make([][]byte, n-1)
+	compare := order.Comparer()
+	slices.SortFunc(sample, compare)
+	cuts, words := make([][]byte, n-1), make([]uint64, n-1)
 	for i := range cuts {
 		cuts[i] = sample[(i+1)*len(sample)/n]
+		words[i] = order.Word(cuts[i])
 	}
 	return func(key []byte) int {
-		return sort.Search(len(cuts), func(i int) bool { return sortOrder(key, cuts[i]) < 0 && groupOrder(key, cuts[i]) != 0 })
+		word := order.Word(key)
+		first := countBelow(words, word)
+		if first == len(cuts) || words[first] != word && (groupOrder == nil || groupOrder(key, cuts[first]) != 0) {
+			return first
+		}
+		rest := cuts[first:]
+		return first + sort.Search(len(rest), func(i int) bool {
+			return compare(key, rest[i]) < 0 && (groupOrder == nil || groupOrder(key, rest[i]) != 0)
+		})
 	}
+}
+
+// countBelow is a binary search with no branch that depends on the word, since that would often be mispredicted.
+func countBelow(sorted []uint64, word uint64) (count int) {
+	for n := len(sorted); n > 0; n /= 2 {
+		_, below := bits.Sub64(sorted[count+n/2], word, 0)
+		count += (n - n/2) & -int(below)
+	}
+	return count
 }
