@@ -25,6 +25,9 @@ type runner struct {
 	dirs    localdir.Dirs
 	secrets map[string][]byte
 	loaded  map[loadKey]any // This holds what was made of the broadcasts of the latest attempt.
+
+	// latestTable says how full the latest attempt's table was. The next one of its stage is likely to need the same room.
+	latestTable struct{ stage, keys int }
 }
 
 // A caller is whatever runs attempts. A worker has its process to itself, and a test does not.

@@ -60,7 +60,11 @@ func (a *attempt) runStage() error {
 	if a.To == graph.None {
 		return a.runCode(b, 1, record.Collector{})
 	}
-	s, err := sorter.New(a.Ctx, a.runOptions(a.To, b.tuning, b.sort))
+	options, latest := a.runOptions(a.To, b.tuning, b.sort), &a.runner.latestTable
+	if latest.stage == a.assign.Stage {
+		options.ExpectedKeys = latest.keys
+	}
+	s, err := sorter.New(a.Ctx, options)
 	if err != nil {
 		return err
 	}
@@ -76,6 +80,7 @@ func (a *attempt) runStage() error {
 	if a.empty, err = s.Finish(); err == nil && a.runner.job.Graph.Measured(a.To) {
 		a.sizes = s.Sizes()
 	}
+	latest.stage, latest.keys = a.assign.Stage, s.TableKeys()
 	return err
 }
 

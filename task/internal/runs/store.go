@@ -28,6 +28,8 @@ type Options struct {
 	Counters *counters.Set
 	// Memory, if set, is the buffer to work in, for an attempt that has divided one slab between two uses.
 	Memory []byte
+	// ExpectedKeys is how many keys a map's table has room for before it first grows.
+	ExpectedKeys int
 	// Advance, if set, is called from any goroutine when data has moved: proof that the attempt lives.
 	Advance func()
 	// Disk, if set, stands between the attempt and each file it writes, so that tests can make it fail.

@@ -71,6 +71,7 @@ func TestResultsDoNotDependOnTuning(t *testing.T) {
 			o.Tuning.SpillShare = pick(r, 0.01, 0.5, 0.8, 1)
 			o.Tuning.Factor = pick(r, 2, 3, 10, 128)
 			o.Tuning.CombineSpills = pick(r, 1, 3, 1000)
+			o.ExpectedKeys = []int{0, 0, 500, 1 << 30}[seed%4]
 			o.Tuning.Encrypt = r.IntN(4) == 0
 			o.Tuning.Codec = pick(r, nil, nil, nil, compress.Snappy, compress.LZ4)
 

@@ -44,3 +44,19 @@ func TestLongKeysOfAnySizeAreFoldedInTheTable(t *testing.T) {
 		t.Errorf("%d records were written for %d keys", got, len(sizes))
 	}
 }
+
+func TestATableWithRoomForItsExpectedKeysDoesNotGrow(t *testing.T) {
+	const keys = 5000
+	o := options(t, 2, 16<<20)
+	o.Shuffle.NewFold, o.ExpectedKeys = rt.NewSum, keys
+	s, err := New(t.Context(), o)
+	rt.Must(t, err)
+	defer s.Close()
+	table, slots := s.table, len(s.table.slots)
+	rt.Must(t, collectEach(s, rt.Numbered(3*keys, keys)))
+	_, err = s.Finish()
+	rt.Must(t, err)
+	if len(table.slots) != slots || s.TableKeys() != keys {
+		t.Errorf("the table went from %d slots to %d, with %d keys", slots, len(table.slots), s.TableKeys())
+	}
+}

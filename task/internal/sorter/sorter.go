@@ -48,6 +48,7 @@ type Sorter struct {
 	spilling  chan spillResult // It is nil unless a spill is under way.
 	err       error
 	published []ifile.Extent
+	tableKeys int
 }
 
 type spillResult struct {
@@ -73,7 +74,7 @@ func New(ctx context.Context, o runs.Options) (*Sorter, error) {
 	s.buffer = s.slab.Bytes
 	if o.Shuffle.NewFold != nil && !o.Tuning.NoFoldTable {
 		half := len(s.buffer) / 2 &^ (slotSize - 1)
-		s.table = newTable(s.buffer[half:], s.newFold(), s.add)
+		s.table = newTable(s.buffer[half:], o.ExpectedKeys, s.newFold(), s.add)
 		s.buffer = s.buffer[:half:half]
 	}
 	s.batch = newBatch(s.buffer, o.Shuffle.Partitions)
@@ -132,6 +133,9 @@ func (s *Sorter) Sizes() (sizes graph.Sizes) {
 	return sizes
 }
 
+// TableKeys returns the most keys that the Fold's table has held, once Finish has succeeded.
+func (s *Sorter) TableKeys() int { return s.tableKeys }
+
 // Progress says how far Finish has come, from 0 to 1.
 func (s *Sorter) Progress() float64 { return s.store.Fraction() }
 
@@ -169,7 +173,7 @@ func (s *Sorter) dropTable() error {
 		return s.fail(err)
 	}
 	s.store.Counters.Add(counters.CombineInputRecords, t.folded)
-	s.table, s.buffer = nil, s.slab.Bytes
+	s.table, s.buffer, s.tableKeys = nil, s.slab.Bytes, max(t.mostUsed, t.used)
 	return nil
 }
 

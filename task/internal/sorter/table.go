@@ -18,7 +18,7 @@ const (
 	longKeyTag  = 0xff
 	maxRecord   = 1<<24 - 1 // A slot has three bytes for a long key's length.
 	firstSlots  = 1 << 10
-	denseSlots  = 1 << 18 // From this size on, misses of the cache cost more than longer probes.
+	denseSlots  = 1 << 20 // From this size on, growing costs more than longer probes.
 	queueLength = 64
 )
 
@@ -53,6 +53,7 @@ type table struct {
 	slots      []slot
 	shift      int // A hash shifted by this is the number of its slot.
 	used, most int
+	mostUsed   int       // The table held so many keys before it was emptied.
 	areas      [2][]slot // The table doubles from one to the other, and ends up filling the first.
 	arena      []byte    // Long keys and values are kept here.
 	seeds      [2]uint64
@@ -66,7 +67,7 @@ type table struct {
 	futile       bool  // The table filled up with few repeats, so sorting alone is cheaper.
 }
 
-func newTable(space []byte, fold func(acc, value []byte) []byte, emit func(key, value []byte) error) *table {
+func newTable(space []byte, expectedKeys int, fold func(acc, value []byte) []byte, emit func(key, value []byte) error) *table {
 	// The slots take at most three quarters of the space, their half-size predecessor included.
 	largest := 1 << (bits.Len(uint(len(space)/2/slotSize)) - 1)
 	all := view[slot](space)
@@ -78,7 +79,11 @@ func newTable(space []byte, fold func(acc, value []byte) []byte, emit func(key, 
 		fold:     fold,
 		emit:     emit,
 	}
-	t.reset(min(firstSlots, largest))
+	n := firstSlots
+	for n < 2*expectedKeys || n < 4*expectedKeys && n < denseSlots {
+		n *= 2
+	}
+	t.reset(min(n, largest))
 	return t
 }
 
@@ -88,7 +93,7 @@ func (t *table) reset(n int) {
 	t.slots = t.areas[bits.TrailingZeros(uint(largest/n))%2][:n]
 	clear(t.slots)
 	t.shift = 64 - bits.TrailingZeros(uint(n))
-	if t.most = n / 2; n == largest || n >= denseSlots {
+	if t.most = n / 4; n == largest || n >= denseSlots {
 		t.most = n * 3 / 4
 	}
 }
@@ -247,6 +252,7 @@ func (t *table) grow() {
 func (t *table) drain() error {
 	err := t.emitAll()
 	t.futile = t.futile || t.folded-t.foldedBefore < int64(t.used)/2
+	t.mostUsed = max(t.mostUsed, t.used)
 	t.used, t.foldedBefore, t.arena = 0, t.folded, t.arena[:0]
 	clear(t.slots)
 	return err
