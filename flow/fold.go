@@ -131,7 +131,7 @@ func (f folder[T, A]) node(s *step, by keyed, pairType reflect.Type, valueOffset
 	return by.hashed(s, pairType, func(t *task, rows producer, p *packer) {
 		table := &foldTable[T, A]{folder: f, task: t, codec: codec, keys: newKeySet(t.Memory()), out: p}
 		table.doing = s.onRow(by.rowType)
-		by.each(t, table.doing, rows, table.addAll)
+		by.each(t, table.doing, table.inParts(rows), table.addAll)
 		table.flush()
 	}, func(t *task, groups groups, out *gatherer) {
 		var part A

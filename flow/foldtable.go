@@ -19,10 +19,24 @@ type foldTable[T, A any] struct {
 	lifted     []A
 	grown      growth
 	key, value []byte
+	atOnce     int // So many rows may be added before memory is looked at again.
+}
+
+// inParts cuts batches short if a whole one's values would not fit in memory, as large sketches would not.
+func (f *foldTable[T, A]) inParts(rows producer) producer {
+	return func(next func(batch)) {
+		rows(func(in batch) {
+			for len(in) > 0 {
+				n := min(len(in), max(f.atOnce, 1))
+				next(in[:n])
+				in = in[n:]
+			}
+		})
+	}
 }
 
 func (f *foldTable[T, A]) addAll(in batch, keys *keyBatch) {
-	numbers, size := f.keys.add(keys), int(unsafe.Sizeof(f.values[0]))
+	numbers, size, allocated := f.keys.add(keys), int(unsafe.Sizeof(f.values[0])), f.codec.Allocated
 	if len(f.keys.slots) > cachedSlots && len(f.values) > 0 && size > 0 {
 		for _, number := range numbers {
 			f.keys.touched += uint64(*(*byte)(row(&f.values[min(int(number), len(f.values)-1)])))
@@ -33,6 +47,8 @@ func (f *foldTable[T, A]) addAll(in batch, keys *keyBatch) {
 	} else {
 		f.liftAndMerge(in, numbers)
 	}
+	perRow := size + max((f.codec.Allocated-allocated)/len(in), f.grown.perRow)
+	f.atOnce = min(2*max(f.atOnce, 1), mostRows, f.task.Memory()/4/max(perRow, 1))
 	if f.keys.wantsFlush(len(f.values)*size + max(f.codec.Allocated, f.grown.bytes)) {
 		f.flush()
 	}
