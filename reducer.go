@@ -179,7 +179,9 @@ func reduceStream[K, V, KO, VO any](
 	v := &Values[K, V]{task: t, calls: t.newCallCheck(), stream: in, keys: &s.keys, values: &s.values, grouping: g}
 	err := r(t, v.allGroups, emit)
 	v.publish()
-	if v.hotKey != nil {
+	if c := &t.attempt.Counters; t.ownGroups != nil && !t.combining {
+		c.Add(counters.ReduceInputGroups, *t.ownGroups-c.Get(counters.ReduceInputGroups))
+	} else if v.hotKey != nil {
 		t.NoteGroup(string(s.keys.text(nil, s.keys.mustDecode(v.hotKey))), v.hotRecords)
 	}
 	return err

@@ -31,6 +31,7 @@ type Task struct {
 	openFiles   atomic.Int64
 	wrappers    *[]func(error) error // A task shares these with its views.
 	spilled     *scratch.File
+	ownGroups   *int64 // This is what CountGroups was told.
 }
 
 func newTask(a *plan.Attempt) *Task {

@@ -9,7 +9,11 @@ func (t *Task) CountPacked(read, emitted int) {
 	t.attempt.Counters.Add(counters.MapOutputRecords, int64(emitted))
 }
 
-// NoteGroup is for a reducer that forms its own groups. If one of them makes the job slow, the diagnosis names its key.
+// CountGroups is for a reducer that forms its own groups. Once it has said how many there were, the counters and the
+// diagnosis leave out those of the shuffle.
+func (t *Task) CountGroups(groups int64) { t.ownGroups = &groups }
+
+// NoteGroup tells of a group that a reducer has formed itself. If it makes the job slow, the diagnosis names its key.
 func (t *Task) NoteGroup(key string, records int64) {
 	const longest = 80
 	if records > t.attempt.HotRecords {

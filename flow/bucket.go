@@ -16,6 +16,7 @@ type bucket struct {
 	links   []link
 	newest  []int32 // This is the place in links of each key's last record.
 	divided *division
+	drained int64 // So many keys have been given out.
 }
 
 // A link is one record's value, and the way to the one before it with the same key.
@@ -83,7 +84,7 @@ func (b *bucket) drain(f func(key []byte, values *keyValues)) {
 	if d := b.divided; d != nil {
 		d.close()
 		b.clear()
-		*values = d.own.values()
+		*values, b.drained = d.own.values(), b.drained+1
 		f(bytes.Clone(d.largest), values)
 		for i := range d.others {
 			d.others[i].each(b.add)
@@ -93,7 +94,7 @@ func (b *bucket) drain(f func(key []byte, values *keyValues)) {
 	}
 	var room [2 * mostPacked]byte
 	key := room[:0]
-	values.bucket = b
+	values.bucket, b.drained = b, b.drained+int64(len(b.newest))
 	for number, at := range b.newest {
 		key, values.at = b.keys.appendKey(key[:0], number), at
 		f(key, values)
@@ -147,4 +148,5 @@ func (t *task) eachKey(groups groups, f func(key []byte, values *keyValues)) {
 		t.eachBlock(blocks, b.add)
 		b.drain(f)
 	}
+	t.CountGroups(b.drained)
 }

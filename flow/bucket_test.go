@@ -134,3 +134,40 @@ func TestCountersCountRowsAndNotBlocks(t *testing.T) {
 		}
 	}
 }
+
+func TestCountersCountKeysAndNotBuckets(t *testing.T) {
+	c := newCrowd()
+	check := func(want int, step func(in lines, out string)) {
+		t.Helper()
+		describe = func(_ *bobbin.Job, in lines, out string) { step(in, out) }
+		result := bobbintest.Run(t, described, paths{bobbintest.File(t, c.text), bobbintest.OutputDir(t)})
+		if n := result.Counter("org.apache.hadoop.mapreduce.TaskCounter", "REDUCE_INPUT_GROUPS"); n != int64(want) {
+			t.Errorf("there were %d groups, want %d", n, want)
+		}
+	}
+	check(len(c.left), func(in lines, out string) { flow.Count(sideOf(in, "L")).WriteText(out) })
+	check(len(c.right), func(in lines, out string) {
+		flow.FullJoin(sideOf(in, "L"), sideOf(in, "R"), func(_, _ *string) int { return 1 }).WriteText(out)
+	})
+}
+
+func TestAFoldHoldsFewLargeValuesAtOnce(t *testing.T) {
+	var memory, unmerged, most int
+	gives(t, strings.Repeat("a\n", 12), "1", func(_ *bobbin.Job, in lines) flow.Rows[int64] {
+		in = flow.Each(in, func(t *bobbin.Task, rows iter.Seq[string], emit func(string)) error {
+			memory, unmerged = t.Memory(), 0
+			rows(func(line string) bool { emit(line); return true })
+			return nil
+		})
+		lift := func(string) []byte {
+			if unmerged++; memory > 0 { // With none, each value is written at once and never merged.
+				most = max(most, unmerged)
+			}
+			return make([]byte, memory/5)
+		}
+		return flow.Fold(flow.ByRow(in), lift, func(a, _ []byte) []byte { unmerged = 0; return a }).Count()
+	}, "-Dmapreduce.task.io.sort.mb=1")
+	if most == 0 || most > 5 {
+		t.Errorf("%d values waited to be merged, of which 5 fit in memory", most)
+	}
+}

@@ -23,8 +23,10 @@ func Groups[K, T, U any](k Keyed[K, T], f func(key K, rows iter.Seq[T], emit fun
 				t.Abort(errRangedTwice)
 			}
 			t.unfinished++
-			for value, ok := read(); ok && yield(*(*T)(cell.load(value))); value, ok = read() {
-				count++
+			for value, ok := read(); ok; value, ok = read() {
+				if count++; !yield(*(*T)(cell.load(value))) {
+					break
+				}
 			}
 			t.unfinished--
 		}
@@ -33,7 +35,11 @@ func Groups[K, T, U any](k Keyed[K, T], f func(key K, rows iter.Seq[T], emit fun
 			by.codec.Decode(encoded, row(&key))
 			t.beginOne(d, row(&key))
 			next, count = read, 0
-			if f(key, rows, emit); count > largest {
+			f(key, rows, emit)
+			for _, ok := read(); ok; _, ok = read() { // Rows that f has left make a key hot all the same.
+				count++
+			}
+			if count > largest {
 				largest = count
 				t.NoteGroup(show(reflect.ValueOf(&key).Elem()), count)
 			}

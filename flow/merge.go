@@ -1,5 +1,7 @@
 package flow
 
+import "reflect"
+
 // A merger joins the two sides of a shuffle, a bucket at a time. It holds the build side while the probe side passes.
 type merger struct {
 	*join
@@ -8,23 +10,43 @@ type merger struct {
 	held    *bucket
 	matched []bool    // This tells, for each key that is held, whether a probe row has had it.
 	waiting *division // If the build side has been divided, the probe side is too.
+	keys    int64     // The build side has had so many.
+	vote    vote
+	largest int64 // The hottest key so far had so many records.
 }
 
 func (j *join) merge(t *task, groups groups, out *gatherer) {
-	m, current := &merger{join: j, task: t, out: out, held: newBucket(t.Task)}, uint16(0)
+	m, current := &merger{join: j, task: t, out: out, held: newBucket(t.Task), largest: leastNoted}, uint16(0)
 	for key, blocks := range groups {
 		bucket, side := cutBlockKey(key)
 		if bucket != current {
 			m.finish()
+			m.noteHot()
 			current = bucket
 		}
+		take := m.pass
 		if side == buildSide {
-			t.eachBlock(blocks, m.held.add)
-		} else {
-			t.eachBlock(blocks, m.pass)
+			take = m.held.add
 		}
+		t.eachBlock(blocks, func(block []byte) int {
+			m.vote.add(block)
+			return take(block)
+		})
 	}
 	m.finish()
+	m.noteHot()
+	t.CountGroups(m.keys)
+}
+
+// noteHot tells the job's diagnosis of the bucket's most common key. A probe row's NULL has lost its key, and is never hot.
+func (m *merger) noteHot() {
+	if v := m.vote; v.records > m.largest && (len(v.key) > 0 || m.probe.keyType.Size() == 0) {
+		key := reflect.New(m.probe.keyType)
+		m.probe.codec.Decode(v.key, key.UnsafePointer())
+		m.task.NoteGroup(show(key), v.records)
+		m.largest = v.records
+	}
+	m.vote.lead, m.vote.records = 0, 0
 }
 
 // pass joins a block of the probe side, and returns the number of its records.
@@ -91,6 +113,7 @@ func (m *merger) finish() {
 			}
 		}
 	}
+	m.keys += int64(len(m.held.newest))
 	m.held.clear()
 	m.matched = m.matched[:0]
 }
@@ -111,7 +134,7 @@ func (m *merger) joinDivided(build *division) {
 	build.close()
 	probe.close()
 	m.held.clear()
-	m.waiting = nil
+	m.waiting, m.keys = nil, m.keys+1
 	m.joinLargest(&build.own, &probe.own)
 	for i := range build.others {
 		build.others[i].each(m.held.add)
