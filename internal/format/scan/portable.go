@@ -10,9 +10,10 @@ const (
 // gather makes eight bits of the high bits of eight bytes.
 func gather(w uint64) uint64 { return w & highBits * 0x0002040810204081 >> 56 }
 
-func portableLineFeedMasks(masks *[Window / 64]uint64, text []byte) {
+// portableByteMasks marks where a byte is, which it is given eight times over. The masks must be zero.
+func portableByteMasks(masks *[Window / 64]uint64, text []byte, eightTimes uint64) {
 	for at := 0; at < len(text); at += 8 {
-		w := binary.LittleEndian.Uint64(text[at:]) ^ '\n'*ones
+		w := binary.LittleEndian.Uint64(text[at:]) ^ eightTimes
 		masks[at/64] |= gather(^(w | (w&^highBits + 127*ones))) << (at & 63)
 	}
 }

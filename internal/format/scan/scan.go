@@ -2,7 +2,10 @@
 // once or twice, which for lines and words costs more than the search itself.
 package scan
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Window is the most bytes that LineFeeds takes.
 const Window = 2048
@@ -14,7 +17,7 @@ type Places [Window + 4]uint16
 func LineFeeds(places *Places, text []byte) []uint16 {
 	var masks [Window / 64]uint64
 	used := masks[:len(text)/64] // This panics before a longer text could overrun them.
-	lineFeedMasks(&masks, text)
+	byteMasks(&masks, text, '\n'*ones)
 	found := 0
 	for i, mask := range used {
 		base, next := uint16(64*i), places[found:]
@@ -32,4 +35,27 @@ func LineFeeds(places *Places, text []byte) []uint16 {
 		}
 	}
 	return places[:found]
+}
+
+// EachLineHas reports whether c is in each of the parts into which line feeds divide text.
+func EachLineHas(text []byte, c byte) bool {
+	var tail [64]byte
+	tail[copy(tail[:], text[len(text)&^63:])] = '\n'
+	start, carry := uint64(1), uint64(0)
+	for _, rest := range [][]byte{text[:len(text)&^63], tail[:]} {
+		for window := range slices.Chunk(rest, Window) {
+			var ends, found [Window / 64]uint64
+			byteMasks(&ends, window, '\n'*ones)
+			byteMasks(&found, window, uint64(c)*ones)
+			for i, end := range ends[:len(window)/64] {
+				// Adding carries the bit at each line's start along to its first c, or else to its end.
+				var stops uint64
+				if stops, carry = bits.Add64(^(end | found[i]), end<<1|start, carry); stops&end != 0 {
+					return false
+				}
+				start = end >> 63
+			}
+		}
+	}
+	return true
 }

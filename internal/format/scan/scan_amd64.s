@@ -13,26 +13,27 @@
 	SHLQ     $offset, AX \
 	ORQ      AX, DX
 
-#define LINEFEEDS(offset) \
+#define MATCHES(offset) \
 	MOVOU   offset(SI), X0 \
 	PCMPEQB X8, X0         \
 	GATHER(offset)
 
-// func lineFeedMasks(masks *[32]uint64, text []byte)
-TEXT ·lineFeedMasks(SB), NOSPLIT, $0-32
+// func byteMasks(masks *[32]uint64, text []byte, eightTimes uint64)
+TEXT ·byteMasks(SB), NOSPLIT, $0-40
 	MOVQ masks+0(FP), DI
 	MOVQ text_base+8(FP), SI
 	MOVQ text_len+16(FP), CX
-	SPREAD(0x0a0a0a0a0a0a0a0a, X8)
+	MOVQ eightTimes+32(FP), X8
+	PUNPCKLQDQ X8, X8
 	SHRQ $6, CX
 	JZ   done
 
 next:
 	XORL DX, DX
-	LINEFEEDS(0)
-	LINEFEEDS(16)
-	LINEFEEDS(32)
-	LINEFEEDS(48)
+	MATCHES(0)
+	MATCHES(16)
+	MATCHES(32)
+	MATCHES(48)
 	MOVQ DX, (DI)
 	ADDQ $8, DI
 	ADDQ $64, SI

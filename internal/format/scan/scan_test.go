@@ -75,8 +75,27 @@ func FuzzLineFeeds(f *testing.F) {
 		if got := LineFeeds(new(Places), text); !slices.Equal(got, want) {
 			t.Fatalf("%q: %d, want %d", text, got, want)
 		}
-		if portableLineFeedMasks(&portable, text); portable != masks {
+		if portableByteMasks(&portable, text, '\n'*ones); portable != masks {
 			t.Fatalf("%q: portably %b, want %b", text, portable, masks)
 		}
 	})
+}
+
+func TestEachLineHas(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		c := []byte{'\t', 0, 0xff, '\n'}[random.IntN(4)]
+		lines := make([][]byte, 1+random.IntN(100))
+		lacking := random.IntN(2 * len(lines))
+		for i := range lines {
+			lines[i] = bytes.Repeat([]byte{'x'}, random.IntN(1<<random.IntN(9)))
+			for n := random.IntN(3); n >= 0 && i != lacking; n-- {
+				lines[i] = slices.Insert(lines[i], random.IntN(len(lines[i])+1), c)
+			}
+		}
+		text := bytes.Join(lines, []byte("\n"))
+		if want := lacking >= len(lines) && c != '\n'; EachLineHas(text, c) != want {
+			t.Fatalf("%q in %q: want %v", c, text, want)
+		}
+	}
 }

@@ -44,10 +44,12 @@ func (s settings) extend(job *plan.Job) {
 		return splits, withStatus(statusFailed, s.preflight(ctx, e))
 	}
 	job.Inputs[0].Map = func(a *plan.Attempt, collect record.Collector) error {
+		s.running.attempt = a
 		return cmp.Or(in.Map(a, collect), commitSideFiles(a))
 	}
 	for i, reduce := range job.Reducers {
 		job.Reducers[i] = func(a *plan.Attempt, sorted record.Stream, collect record.Collector) error {
+			s.running.attempt = a
 			return cmp.Or(reduce(a, sorted, collect), commitSideFiles(a))
 		}
 	}
@@ -62,10 +64,14 @@ func abort(err error) { panic(record.Abort{Err: plan.NoRetry(err)}) }
 // settings reads a job's settings, and keeps the first mistake in them.
 type settings struct {
 	*conf.Reader
-	conf *conf.Conf
+	conf    *conf.Conf
+	running *running
 }
 
-func newSettings(c *conf.Conf) settings { return settings{c.Reader(), c} }
+// running is filled in when a task starts. Each attempt defines the job anew.
+type running struct{ attempt *plan.Attempt }
+
+func newSettings(c *conf.Conf) settings { return settings{c.Reader(), c, new(running)} }
 
 // verbatim keeps white space. An empty value counts as none, since Hadoop's tasks never see one.
 func (s settings) verbatim(name, def string) string { return cmp.Or(s.conf.Get(name, ""), def) }

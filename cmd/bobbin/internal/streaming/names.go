@@ -1,5 +1,7 @@
 package streaming
 
+import "github.com/bobbin-mr/bobbin/internal/hadoop/counters"
+
 // These are the Java packages of the stock classes.
 const (
 	mapred    = "org.apache.hadoop.mapred."
@@ -45,16 +47,17 @@ const (
 
 // A role is the mapper, the combiner or the reducer.
 type role struct {
-	name      string
-	verb      string // This is part of the name of its command's setting.
-	side      string // This is part of the names of the settings for its pipes.
-	pipeClass string
+	name          string
+	verb          string // This is part of the name of its command's setting.
+	side          string // This is part of the names of the settings for its pipes.
+	pipeClass     string
+	outputRecords counters.ID
 }
 
 var (
-	mapper   = role{"mapper", "map", "map", streaming + "PipeMapper"}
-	combiner = role{"combiner", "combine", "reduce", streaming + "PipeCombiner"}
-	reducer  = role{"reducer", "reduce", "reduce", streaming + "PipeReducer"}
+	mapper   = role{"mapper", "map", "map", streaming + "PipeMapper", counters.MapOutputRecords}
+	combiner = role{"combiner", "combine", "reduce", streaming + "PipeCombiner", counters.CombineOutputRecords}
+	reducer  = role{"reducer", "reduce", "reduce", streaming + "PipeReducer", counters.ReduceOutputRecords}
 )
 
 func (r role) classSetting() string   { return "mapred." + r.name + ".class" }

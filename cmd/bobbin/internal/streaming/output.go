@@ -138,12 +138,20 @@ func (s settings) rejectCompression(err error) {
 	}
 }
 
+func (s settings) textSeparator() string {
+	return s.verbatim("mapreduce.output.textoutputformat.separator", "\t")
+}
+
+// writesLinesWith reports whether the output is lines of a key, this separator and a value, even an empty one.
+func (s settings) writesLinesWith(separator []byte) bool {
+	return s.String(outputFormatSetting, textOutputFormat) == textOutputFormat && s.Bool(trailingSetting, true) &&
+		s.textSeparator() == string(separator)
+}
+
 func textOutput(s settings, _ shape) outputFormat {
 	codec, err := format.OutputCodec(s.conf)
 	s.rejectCompression(err)
-	model := textWriter{
-		separator: []byte(s.verbatim("mapreduce.output.textoutputformat.separator", "\t")), trailing: s.Bool(trailingSetting, true),
-	}
+	model := textWriter{separator: []byte(s.textSeparator()), trailing: s.Bool(trailingSetting, true)}
 	return func(create part) (writer, error) {
 		w, extension := model, ""
 		if codec != nil {

@@ -54,6 +54,9 @@ func (s settings) pipe(r role) *pipe {
 	if s.Bool(shellSetting, false) {
 		p.words = []string{child.Shell, "-c", `PATH=$PWD:$PATH; ` + p.command}
 	}
+	if isLast := r == reducer || r == mapper && s.Int(reducersSetting, 1) == 0; isLast && s.writesLinesWith(p.outSeparator) {
+		p.countJoined = func(lines int) { s.running.attempt.Counters.Add(r.outputRecords, int64(lines)) }
+	}
 	return p
 }
 
@@ -67,7 +70,7 @@ func (p *pipe) run(t *bobbin.Task, in records, emit func(key, value datum)) (err
 	case p.role == combiner:
 		return nil
 	default: // Hadoop runs a reducer with no input, and heeds only its exit status.
-		emit, log.muted = func(_, _ datum) {}, true
+		emit, log.muted, p.countJoined = func(_, _ datum) {}, true, nil
 	}
 	env := p.settings.environment()
 	process, err := child.Start(p.words, env, os.Getenv("PATH"))

@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin-mr/bobbin/cmd/bobbin/internal/streaming/typedbytes"
 	"github.com/bobbin-mr/bobbin/internal/format"
 	"github.com/bobbin-mr/bobbin/internal/format/lines"
+	"github.com/bobbin-mr/bobbin/internal/format/scan"
 )
 
 // blockSize is how much moves through a pipe, or to a file, at a time.
@@ -31,6 +32,10 @@ type framing struct {
 	keyFields                 int
 	ignoreKey, trailing       bool
 	limit                     int // A record may have this many bytes.
+
+	// countJoined is set if a record would be written as the very line that it was cut from. Many lines may then be
+	// emitted as one record, and this is told how many more there were.
+	countJoined func(lines int)
 }
 
 // A block is records on their way to a command. It holds the bytes so that a record fits in the registers of a call.
@@ -127,6 +132,9 @@ func (f *framing) readLines(src io.Reader, emit func(key, value datum)) error {
 	r := f.lineReader(src)
 	defer r.Close()
 	simple := f.keyFields == 1 && len(f.outSeparator) == 1
+	if simple && f.countJoined != nil {
+		f.readRuns(r, emit)
+	}
 	for line, ok := r.Next(); ok; line, ok = r.Next() {
 		key, value := line, []byte(nil)
 		if !simple {
@@ -137,6 +145,24 @@ func (f *framing) readLines(src io.Reader, emit func(key, value datum)) error {
 		emit(datum{textClass, key}, datum{textClass, value})
 	}
 	return explainLimit(r.Err())
+}
+
+// readRuns stops after the first run in which a line lacks the separator, since such a line gains one in the output.
+func (f *framing) readRuns(r *lines.Reader, emit func(key, value datum)) {
+	emitCut := func(text []byte) {
+		key, value := f.cut(text)
+		emit(datum{textClass, key}, datum{textClass, value})
+	}
+	for run, count, ok := r.NextRun(); ok; run, count, ok = r.NextRun() {
+		if count > 1 && !scan.EachLineHas(run, f.outSeparator[0]) {
+			for line := range bytes.SplitSeq(run, []byte{'\n'}) {
+				emitCut(line)
+			}
+			return
+		}
+		emitCut(run)
+		f.countJoined(count - 1)
+	}
 }
 
 // cut divides a line after its key's fields. A line with too few is all key.

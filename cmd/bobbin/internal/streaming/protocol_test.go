@@ -60,3 +60,21 @@ func TestMapperGetsEachLineAndEachIsCounted(t *testing.T) {
 	run(t, 0, files{"in": "a\nb\nc\n"}, "-Dstream.map.input.ignoreKey=false", "-mapper", "cat", "-numReduceTasks", "0").
 		wrote(files{"part-00000": "0\ta\n2\tb\n4\tc\n"})
 }
+
+func TestLinesReachTheOutputAsIfEachWereCut(t *testing.T) {
+	many := strings.Repeat("k\tv\tw\n\t\nk\t\n", 10_000)
+	in := files{"in": many + "bare\n" + many}
+	for _, c := range []struct{ setting, want string }{
+		{"unused=1", many + "bare\t\n" + many},
+		{trailingSetting + "=false", strings.NewReplacer("\t\n", "\n").Replace(in["in"])},
+		{"mapreduce.output.textoutputformat.separator=,", strings.NewReplacer(
+			"k\t", "k,", "\n\t", "\n,", "bare", "bare,").Replace(in["in"])},
+	} {
+		run(t, 0, in, "-D", c.setting, "-mapper", "cat", "-numReduceTasks", "0").
+			says("Map output records=60001").wrote(files{"part-00000": c.want})
+	}
+	run(t, 0, in, "-mapper", "cat", "-reducer", "cat").says("Map output records=60001", "Reduce output records=60001").
+		wrote(files{"part-00000": strings.Repeat("\t\n", 20_000) + "bare\t\n" + strings.Repeat("k\tv\tw\nk\t\n", 20_000)})
+	run(t, 0, files{"in": ""}, "-mapper", "cat", "-reducer", "sh -c 'seq 1000 | paste - -'").
+		says("Reduce output records=0").wrote(files{"part-00000": ""})
+}
