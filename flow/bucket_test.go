@@ -154,7 +154,7 @@ func TestCountersCountKeysAndNotBuckets(t *testing.T) {
 func TestAFoldHoldsFewLargeValuesAtOnce(t *testing.T) {
 	var memory, unmerged, most int
 	gives(t, strings.Repeat("a\n", 12), "1", func(_ *bobbin.Job, in lines) flow.Rows[int64] {
-		in = flow.Each(in, func(t *bobbin.Task, rows iter.Seq[string], emit func(string)) error {
+		in = flow.PerTask(in, func(t *bobbin.Task, rows iter.Seq[string], emit func(string)) error {
 			memory, unmerged = t.Memory(), 0
 			rows(func(line string) bool { emit(line); return true })
 			return nil

@@ -85,12 +85,12 @@ func TestBorrowedBytesCanBeKept(t *testing.T) {
 	}
 	in := bobbintest.File(t, "one\ntwo\n")
 	gives(t, "", "one|two", func(j *bobbin.Job, _ lines) flow.Rows[[]byte] {
-		return flow.Each(flow.Read(j, bobbin.Lines(in)), keepAll)
+		return flow.PerTask(flow.Read(j, bobbin.Lines(in)), keepAll)
 	})
 	gives(t, "", "one|two", func(j *bobbin.Job, _ lines) flow.Rows[[]byte] {
 		s := bobbin.NewShuffle(j, bobbin.Long, bobbin.Text)
 		flow.WritePairs(flow.ReadPairs(j, bobbin.Lines(in)), s)
-		rows := flow.Reduce(j, s, func(_ *bobbin.Task, groups bobbin.Groups[int64, []byte], emit func(map[int]any)) error {
+		rows := flow.FromReducer(j, s, func(_ *bobbin.Task, groups bobbin.Groups[int64, []byte], emit func(map[int]any)) error {
 			parts := make([][]byte, 1)
 			for _, values := range groups {
 				parts[0], _ = values.Next()
@@ -98,7 +98,7 @@ func TestBorrowedBytesCanBeKept(t *testing.T) {
 			}
 			return nil
 		})
-		return flow.Each(rows, func(_ *bobbin.Task, rows iter.Seq[map[int]any], emit func([]byte)) error {
+		return flow.PerTask(rows, func(_ *bobbin.Task, rows iter.Seq[map[int]any], emit func([]byte)) error {
 			for _, r := range slices.Collect(rows) {
 				emit((*r[0].(nested).parts)[0])
 			}
@@ -114,7 +114,7 @@ func TestWhatAJoinGivesCanBeKeptAndChanged(t *testing.T) {
 			(*r)[0] = l + " " + (*r)[0]
 			return r
 		})
-		return flow.Each(pairs, func(_ *bobbin.Task, rows iter.Seq[*[]string], emit func(string)) error {
+		return flow.PerTask(pairs, func(_ *bobbin.Task, rows iter.Seq[*[]string], emit func(string)) error {
 			for _, r := range slices.Collect(rows) {
 				emit((*r)[0])
 			}
@@ -175,7 +175,7 @@ func TestAFailureNamesItsStepAndRow(t *testing.T) {
 	}, "Groups at "+lineAhead(-1)+`, on the key "a"`)
 
 	fails(t, "a\nbad\nc\n", func(_ *bobbin.Job, in lines) lines {
-		return flow.Each(in, func(_ *bobbin.Task, rows iter.Seq[string], _ func(string)) error {
+		return flow.PerTask(in, func(_ *bobbin.Task, rows iter.Seq[string], _ func(string)) error {
 			for r := range rows {
 				if r == "bad" {
 					return errors.New("no good")
@@ -274,6 +274,9 @@ func TestRowsPassBetweenJobsAndToTheProgram(t *testing.T) {
 		if r.Word != fmt.Sprintf("%04d", 2999-i) || r.Lengths[4] != 0.5 {
 			t.Fatalf("row %d is %v", i, r)
 		}
+	}
+	if plan, err := tallies.Explain(ctx, c, saved); err != nil || !strings.Contains(plan, "Load (flow_test.go:") {
+		t.Errorf("the plan is %q, %v", plan, err)
 	}
 	if _, err := misread.Collect(ctx, c, saved); err == nil || !strings.Contains(err.Error(), "saved rows of the type string") {
 		t.Errorf("loading another type gives %v", err)

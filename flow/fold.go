@@ -18,7 +18,7 @@ func Fold[K, T, A any](k Keyed[K, T], lift func(T) A, merge func(a, b A) A) Rows
 }
 
 // Aggregate is [Fold] for a value that starts as zero, and that add changes in place for each row.
-// It is the quicker way to keep a struct of several sums.
+// It is the quicker way to keep a struct of several sums. A map starts as nil, so add must make it.
 func Aggregate[K, T, A any](k Keyed[K, T], add func(*A, T), merge func(a, b A) A) Rows[Pair[K, A]] {
 	s := newStep("Aggregate")
 	lift := func(in T) (value A) {

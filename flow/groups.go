@@ -3,6 +3,7 @@ package flow
 import (
 	"iter"
 	"reflect"
+	"strings"
 )
 
 // Groups calls f once for each key. f may range over the key's rows once, and they need not fit in memory.
@@ -41,7 +42,7 @@ func Groups[K, T, U any](k Keyed[K, T], f func(key K, rows iter.Seq[T], emit fun
 			}
 			if count > largest {
 				largest = count
-				t.NoteGroup(show(reflect.ValueOf(&key).Elem()), count)
+				t.noteGroup(reflect.ValueOf(&key).Elem(), count)
 			}
 		}
 	}
@@ -61,6 +62,14 @@ func Groups[K, T, U any](k Keyed[K, T], f func(key K, rows iter.Seq[T], emit fun
 
 // A smaller group is not worth telling the job's diagnosis of.
 const leastNoted = 1000
+
+func (t *task) noteGroup(key reflect.Value, records int64) {
+	if key.Kind() == reflect.String { // The diagnosis puts quotes round it.
+		t.NoteGroup(strings.Clone(key.String()), records)
+	} else {
+		t.NoteGroup(show(key), records)
+	}
+}
 
 // A groupReader takes an encoded key, and the function that gives its encoded rows one by one.
 type groupReader = func(key []byte, next func() ([]byte, bool))

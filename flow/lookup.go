@@ -10,11 +10,11 @@ import (
 	"github.com/bobbin-mr/bobbin"
 )
 
-// A Table holds keyed rows in the memory of each task that uses it, where functions can look them up.
+// A LookupTable holds keyed rows in the memory of each task that uses it, where functions can look them up.
 // It may take a third of a task's memory at most. For more, use a join.
-type Table[K, T any] struct {
+type LookupTable[K, T any] struct {
 	*lookup
-	mu   sync.Mutex // The function of an Each may have several goroutines.
+	mu   sync.Mutex // The function of a PerTask may have several goroutines.
 	by   keyed
 	rows cell
 	key  K
@@ -31,15 +31,15 @@ type lookup struct {
 	index func() *index
 }
 
-// AnyTable is a [Table] of any types.
-type AnyTable interface{ table() *lookup }
+// AnyLookupTable is a [LookupTable] of any types.
+type AnyLookupTable interface{ table() *lookup }
 
 func (l *lookup) table() *lookup { return l }
 
 var errHugeTable = errors.New("a table or the broadcast side of a join has more than 4 GB")
 
 // Lookup makes a table of the rows. Give it to [Rows.Using] before the step whose function looks into it.
-func Lookup[K, T any](k Keyed[K, T]) *Table[K, T] {
+func Lookup[K, T any](k Keyed[K, T]) *LookupTable[K, T] {
 	s := newStep("Lookup")
 	by, l := k.unsorted(s), &lookup{step: s}
 	codec := by.newCell(s).codec
@@ -50,11 +50,11 @@ func Lookup[K, T any](k Keyed[K, T]) *Table[K, T] {
 		l.load = bobbin.Load(b, indexSorted)
 		return b
 	})
-	return &Table[K, T]{lookup: l, by: by, rows: by.newCell(s)}
+	return &LookupTable[K, T]{lookup: l, by: by, rows: by.newCell(s)}
 }
 
 // Using lets the functions of all later steps look into the tables.
-func (r Rows[T]) Using(tables ...AnyTable) Rows[T] {
+func (r Rows[T]) Using(tables ...AnyLookupTable) Rows[T] {
 	n := r.node()
 	using := n.derive(n.rowType, n.size, n.feed)
 	for _, t := range tables {
@@ -71,7 +71,7 @@ func (l *lookup) loaded() *index {
 }
 
 // Get returns the row of a key, if there is one. If the key has several, the job fails.
-func (t *Table[K, T]) Get(key K) (value T, found bool) {
+func (t *LookupTable[K, T]) Get(key K) (value T, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	x := t.loaded()
@@ -91,7 +91,7 @@ func (t *Table[K, T]) Get(key K) (value T, found bool) {
 }
 
 // All yields every row with its key, in the order of the keys.
-func (t *Table[K, T]) All() iter.Seq2[K, T] {
+func (t *LookupTable[K, T]) All() iter.Seq2[K, T] {
 	decode := func(key, value []byte) (K, T) {
 		t.mu.Lock()
 		defer t.mu.Unlock()

@@ -43,7 +43,7 @@ func (m *merger) noteHot() {
 	if v := m.vote; v.records > m.largest && (len(v.key) > 0 || m.probe.keyType.Size() == 0) {
 		key := reflect.New(m.probe.keyType)
 		m.probe.codec.Decode(v.key, key.UnsafePointer())
-		m.task.NoteGroup(show(key), v.records)
+		m.task.noteGroup(key.Elem(), v.records)
 		m.largest = v.records
 	}
 	m.vote.lead, m.vote.records = 0, 0

@@ -100,12 +100,13 @@ func (t *task) passOn(rows batch, next func(batch)) {
 	t.doing = nil
 }
 
-// Reduce gives the rows that a reducer of the job API emits. With [WritePairs], which can feed the shuffle, it lets
+// FromReducer gives the rows that a reducer of the job API emits. With [WritePairs], which can feed the shuffle, it lets
 // one stage of a flow use that API.
-func Reduce[K, V, T any](j *bobbin.Job, from *bobbin.Shuffle[K, V], f func(*bobbin.Task, bobbin.Groups[K, V], func(T)) error,
+func FromReducer[K, V, T any](
+	j *bobbin.Job, from *bobbin.Shuffle[K, V], f func(*bobbin.Task, bobbin.Groups[K, V], func(T)) error,
 ) Rows[T] {
 	const unknown = 1 << 40
-	s, rowType := newStep("Reduce"), reflect.TypeFor[T]()
+	s, rowType := newStep("FromReducer"), reflect.TypeFor[T]()
 	uses := new(uses)
 	return Rows[T]{&node{job: j, rowType: rowType, size: sized(unknown), addStages: func(to sink) {
 		use := uses.add()

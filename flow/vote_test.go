@@ -51,7 +51,7 @@ func TestTheDiagnosisNamesTheHotKeysOfJoinsAndOfUnreadGroups(t *testing.T) {
 		t.Fatal(err)
 	}
 	progress, err := os.ReadFile(said.Name())
-	if advice := regexp.MustCompile(`Hot key in .*: "\\"hot\\"" has 120,000 records`).FindAll(progress, -1); len(advice) != 4 {
+	if advice := regexp.MustCompile(`Hot key in .*: "hot" has 120,000 records`).FindAll(progress, -1); len(advice) != 4 {
 		t.Errorf("got %v, and %d of the four steps name the key in:\n%s", err, len(advice), progress)
 	}
 }

@@ -100,7 +100,7 @@ func (j Job) skew(s *stage) string {
 			s.in, f.Key, figures.Count(f.Records), 100*f.Records/all, f.Reducer)
 	}
 	return fmt.Sprintf("Skewed partition%s: reducer %d got %s records, and the others %s on average. No one key is the cause, "+
-		"so change the partitioner, or sample more keys for a total order.",
+		"so look for several hot ones, change the partitioner, or sample more keys for a total order.",
 		s.in, s.largestTask, figures.Count(s.largest), figures.Count((all-s.largest)/(s.tasks-1)))
 }
 

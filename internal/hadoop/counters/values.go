@@ -58,7 +58,7 @@ type Entry struct {
 
 // Entries lists the counters in Hadoop's order: its framework groups, then the others by name.
 func (v *Values) Entries() []Entry {
-	var first, rest []Entry
+	first, rest := make([]Entry, 0, len(builtins)+len(v.User)), []Entry(nil)
 	reduces := v.Builtin[LaunchedReduces] > 0
 	for id, b := range builtins {
 		n := v.Builtin[id]

@@ -47,7 +47,7 @@ func TestTheGoroutinesOfAnEachMayEmitAndLookUp(t *testing.T) {
 	gives(t, numbered(2000), "2000\t1999000", func(_ *bobbin.Job, in lines) flow.Rows[flow.Pair[int, int]] {
 		table := flow.Lookup(flow.ByRow(in))
 		find := func(s string) string { found, _ := table.Get(s); return found }
-		rows := flow.Each(flow.Each(in.Using(table), pool(find)), pool(find))
+		rows := flow.PerTask(flow.PerTask(in.Using(table), pool(find)), pool(find))
 		return flow.Total(rows, func(s string) flow.Pair[int, int] {
 			runtime.Gosched() // Others get their turn while a batch is on its way.
 			n, _ := strconv.Atoi(s)
@@ -68,14 +68,14 @@ func TestAnEachTakesEffectOnceHoweverOftenItsRowsAreUsed(t *testing.T) {
 	none := func(*bobbin.Task, iter.Seq[string], func(string)) error { return nil }
 	for name, firstUse := range map[string]func(lines) lines{
 		"all":  func(r lines) lines { return r.Where(func(string) bool { return false }) },
-		"head": func(r lines) lines { return flow.Each(r, head) },
-		"none": func(r lines) lines { return flow.Each(r, none) },
+		"head": func(r lines) lines { return flow.PerTask(r, head) },
+		"none": func(r lines) lines { return flow.PerTask(r, none) },
 	} {
 		out, side := bobbintest.OutputDir(t), bobbintest.OutputDir(t)
 		describe = func(j *bobbin.Job, in lines, out string) {
 			copies := bobbin.AddOutput(j, bobbin.TextOutput(side, bobbin.Null, bobbin.String))
 			numbers := flow.Map(flow.TryMap(in, strconv.Atoi), strconv.Itoa)
-			rows := flow.Each(numbers, func(t *bobbin.Task, rows iter.Seq[string], emit func(string)) error {
+			rows := flow.PerTask(numbers, func(t *bobbin.Task, rows iter.Seq[string], emit func(string)) error {
 				for r := range rows {
 					t.Counter("test", "rows").Add(1)
 					copies(t)(struct{}{}, r)

@@ -11,21 +11,21 @@ import (
 
 var (
 	errRangedTwice = errors.New("the function can range over its rows only once; use iter.Pull to read them in parts")
-	errEmittedLate = errors.New("a row was emitted after the function of an Each had returned; wait for its goroutines")
+	errEmittedLate = errors.New("a row was emitted after the function of a PerTask had returned; wait for its goroutines")
 )
 
-// Each calls f once in each task, with that task's share of the rows, as Spark's mapPartitions does.
+// PerTask calls f once in each task, with that task's share of the rows, as Spark's mapPartitions does.
 // It is the place for counters, and for whatever is costly to set up. f may range over the rows once.
 // Until f returns, any number of goroutines may call emit.
 //
 // If the rows are used twice, f runs twice. What it counts, skips or writes through t takes effect only once.
-func Each[T, U any](r Rows[T], f func(t *bobbin.Task, rows iter.Seq[T], emit func(U)) error) Rows[U] {
-	s, n := newStep("Each"), r.node()
+func PerTask[T, U any](r Rows[T], f func(t *bobbin.Task, rows iter.Seq[T], emit func(U)) error) Rows[U] {
+	s, n := newStep("PerTask"), r.node()
 	d, uses := s.onRow(n.rowType), new(uses)
 	return Rows[U]{n.derive(reflect.TypeFor[U](), n.size, func(to sink) {
 		use := uses.add()
 		n.feed(to.after(s, func(t *task, rows producer, next func(batch)) {
-			e := &each[T, U]{task: t, doing: d, rows: rows, out: t.gather(reflect.TypeFor[U](), next)}
+			e := &perTask[T, U]{task: t, doing: d, rows: rows, out: t.gather(reflect.TypeFor[U](), next)}
 			e.give = emitter[U](e.out)
 			t.begin(d, nil)
 			if err := f(use(t), e.all, e.emit); err != nil {
@@ -36,8 +36,8 @@ func Each[T, U any](r Rows[T], f func(t *bobbin.Task, rows iter.Seq[T], emit fun
 	})}
 }
 
-// An each is one task's call of the function given to Each.
-type each[T, U any] struct {
+// A perTask is one task's call of the function given to PerTask.
+type perTask[T, U any] struct {
 	task  *task
 	doing *doing
 	rows  producer
@@ -49,7 +49,7 @@ type each[T, U any] struct {
 	started, finished bool
 }
 
-func (e *each[T, U]) all(yield func(T) bool) {
+func (e *perTask[T, U]) all(yield func(T) bool) {
 	e.mu.Lock()
 	held := true
 	defer func() {
@@ -84,7 +84,7 @@ func (e *each[T, U]) all(yield func(T) bool) {
 	}
 }
 
-func (e *each[T, U]) emit(value U) {
+func (e *perTask[T, U]) emit(value U) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.finished {
@@ -93,7 +93,7 @@ func (e *each[T, U]) emit(value U) {
 	e.give(value)
 }
 
-func (e *each[T, U]) finish() {
+func (e *perTask[T, U]) finish() {
 	if !e.started { // An earlier step may have to finish all the same.
 		e.all(func(T) bool { return false })
 	}
