@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"bytes"
 	"hash/maphash"
 	"slices"
 
@@ -85,7 +84,7 @@ func (b *bucket) drain(f func(key []byte, values *keyValues)) {
 		d.close()
 		b.clear()
 		*values, b.drained = d.own.values(), b.drained+1
-		f(bytes.Clone(d.largest), values)
+		f(d.largest, values)
 		for i := range d.others {
 			d.others[i].each(b.add)
 			b.drain(f)

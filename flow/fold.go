@@ -3,7 +3,6 @@ package flow
 import (
 	"fmt"
 	"reflect"
-	"unsafe"
 
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
@@ -126,9 +125,9 @@ type folder[T, A any] struct {
 	add   func(*A, T) // If this is set, it can take the place of both on a value that holds no pointers.
 }
 
-func (f folder[T, A]) node(s *step, by keyed, pairType reflect.Type, valueOffset uintptr) *node {
+func fold[K, T, A any](s *step, by keyed, f folder[T, A]) *node {
 	codec, d := newCodec(by.job, s, reflect.TypeFor[A](), rowcodec.Row), s.onKey(by.keyType)
-	return by.hashed(s, pairType, func(t *task, rows producer, p *packer) {
+	return by.hashed(s, reflect.TypeFor[Pair[K, A]](), func(t *task, rows producer, p *packer) {
 		table := &foldTable[T, A]{folder: f, task: t, codec: codec, keys: newKeySet(t.Memory()), out: p}
 		table.doing = s.onRow(by.rowType)
 		by.each(t, table.doing, table.inParts(rows), table.addAll)
@@ -136,22 +135,16 @@ func (f folder[T, A]) node(s *step, by keyed, pairType reflect.Type, valueOffset
 	}, func(t *task, groups groups, out *gatherer) {
 		var part A
 		t.eachKey(groups, func(key []byte, values *keyValues) {
-			pair := out.room()
-			by.codec.Decode(key, pair)
-			t.beginOne(d, pair)
-			total := (*A)(unsafe.Add(pair, valueOffset))
+			pair := (*Pair[K, A])(out.room())
+			by.codec.Decode(key, row(&pair.Key))
+			t.beginOne(d, row(&pair.Key))
 			value, _ := values.next()
-			codec.Decode(value, row(total))
+			codec.Decode(value, row(&pair.Value))
 			for value, ok := values.next(); ok; value, ok = values.next() {
 				codec.Decode(value, row(&part))
-				*total = f.merge(*total, part)
+				pair.Value = f.merge(pair.Value, part)
 			}
 			out.add(noOffset)
 		})
 	})
-}
-
-func fold[K, T, A any](s *step, by keyed, f folder[T, A]) *node {
-	var pair Pair[K, A]
-	return f.node(s, by, reflect.TypeOf(pair), unsafe.Offsetof(pair.Value))
 }

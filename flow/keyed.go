@@ -63,11 +63,10 @@ func newKeyed(s *step, n *node, keyType reflect.Type) keyed {
 // byStart keys rows by the value that they start with in memory.
 func byStart(s *step, n *node, keyType reflect.Type) keyed {
 	k, d := newKeyed(s, n, keyType), s.onRow(n.rowType)
-	codec := k.codec
+	codec, places := k.codec, make([]row, mostRows)
 	k.encode = func(t *task, in batch, keys *keyBatch) {
 		t.begin(d, in)
 		keys.reset()
-		var places [mostRows]row
 		for i := range in {
 			places[i] = in[i].row
 		}

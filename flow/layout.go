@@ -3,6 +3,8 @@ package flow
 import (
 	"encoding/binary"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
 )
@@ -27,6 +29,8 @@ func (k keyed) newLayout(s *step) *layout {
 func keyLength(encoded []byte) int {
 	return int(binary.BigEndian.Uint32(encoded[len(encoded)-lengthSize:]))
 }
+
+func partitionOf(key []byte, n int) int { return int(xxhash.Sum64(key) >> 32 * uint64(n) >> 32) }
 
 func (l *layout) configure(s *shuffle) {
 	s.Group = bobbin.ByPrefix[[]byte](keyLength)

@@ -42,15 +42,15 @@ var errHugeTable = errors.New("a table or the broadcast side of a join has more 
 func Lookup[K, T any](k Keyed[K, T]) *LookupTable[K, T] {
 	s := newStep("Lookup")
 	by, l := k.unsorted(s), &lookup{step: s}
-	codec := by.newCell(s).codec
+	cell := by.newCell(s)
 	l.index = sync.OnceValue(func() *index { return l.load(l.task) })
 	l.broadcast = sync.OnceValue(func() *bobbin.Broadcast[[]byte, []byte] {
 		b := bobbin.NewBroadcast(by.job, raw, raw)
-		by.end(s, b, func(t *task, rows producer) { by.writeRows(t, s, codec, rows, t.emit) })
+		by.end(s, b, func(t *task, rows producer) { by.writeRows(t, s, cell.codec, rows, t.emit) })
 		l.load = bobbin.Load(b, indexSorted)
 		return b
 	})
-	return &LookupTable[K, T]{lookup: l, by: by, rows: by.newCell(s)}
+	return &LookupTable[K, T]{lookup: l, by: by, rows: cell}
 }
 
 // Using lets the functions of all later steps look into the tables.

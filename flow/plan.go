@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/bobbin-mr/bobbin"
 	"github.com/bobbin-mr/bobbin/flow/internal/rowcodec"
 )
@@ -129,11 +127,9 @@ type (
 
 func newShuffle(j *bobbin.Job) *shuffle {
 	s := bobbin.NewShuffle(j, raw, raw)
-	s.Reducers, s.Partition = bobbin.Auto, partitionOf
+	s.Reducers = bobbin.Auto
 	return s
 }
-
-func partitionOf(key []byte, n int) int { return int(xxhash.Sum64(key) >> 32 * uint64(n) >> 32) }
 
 // shuffled adds a step that reads a shuffle. The shuffle is written once, however often the rows are used.
 func (n *node) shuffled(s *step, rowType reflect.Type, size estimate, write func(*shuffle), reduce reduction) *node {
